@@ -1,0 +1,1 @@
+"""A turn of grounded conversation, and the apps, training and evaluation around it."""

@@ -1,0 +1,1 @@
+"""What people run: terminal chat, batch and the knowledge base commands."""

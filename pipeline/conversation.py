@@ -1,0 +1,118 @@
+"""What goes into a turn and what comes out of it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from knowledge.errors import UserError
+
+Mode = Literal["generated", "quoted", "abstained", "social"]
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A verbatim quote, and where it stands."""
+
+    doc_id: str
+    title: str
+    source: str
+    location: str
+    date: str | None
+    quote: str
+    url: str | None = None
+    passage: str = ""  # the text around the quote, for showing it in context
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "passage"}
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """A sentence that the selector considered."""
+
+    title: str
+    text: str
+    retrieval_score: float
+    selection_score: float
+
+
+@dataclass(frozen=True)
+class Trace:
+    """How a reply came about. It never holds words that the verifier withdrew."""
+
+    query: str = ""
+    candidates: tuple[Weighed, ...] = ()  # best first
+    confidence: float | None = None  # that the evidence answers the message, from 0 to 1
+    verdict: str = ""  # why the turn declined or quoted, if it did
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    mode: Mode
+    citations: tuple[Citation, ...] = ()
+    timings_ms: Mapping[str, float] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    trace: Trace = Trace()
+
+    def to_json(self) -> dict[str, Any]:
+        """The public reply record, less its `id`."""
+        record = {
+            "reply": self.text,
+            "mode": self.mode,
+            "citations": [citation.to_json() for citation in self.citations],
+            "timings_ms": dict(self.timings_ms),
+        }
+        return record | {"warnings": list(self.warnings)} if self.warnings else record
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A finished exchange. Without citations, the reply's text stands in for its knowledge."""
+
+    message: str
+    reply: str
+    citations: tuple[Citation, ...] = ()
+
+
+@dataclass
+class Conversation:
+    """The turns so far. They only ever grow: to go back, make a new conversation."""
+
+    turns: list[Turn] = field(default_factory=list)
+    # The history stage's encoding of the first turns: a cache, which is rebuilt when missing.
+    state: Any = field(default=None, repr=False, compare=False)
+
+
+def split_transcript(messages: Iterable[Mapping[str, Any]]) -> tuple[Conversation, str]:
+    """Turn role/content messages into the conversation so far and the message to answer.
+
+    System messages are skipped. An assistant message may carry the `citations` of its reply record.
+    """
+    turns: list[Turn] = []
+    waiting: str | None = None
+    for number, message in enumerate(messages, start=1):
+        if not isinstance(message, Mapping):
+            raise UserError(f'message {number} must be an object with "role" and "content"')
+        role, content = str(message.get("role")).lower(), message.get("content")
+        if role in ("system", "developer"):
+            continue
+        if role not in ("user", "assistant"):
+            raise UserError(f'message {number} has the role "{role}"; use "user" or "assistant"')
+        if not isinstance(content, str):
+            raise UserError(f'message {number} has no text in "content"')
+        if role == "assistant":
+            turns.append(Turn(waiting or "", content, _read_citations(message, number)))
+        elif waiting is not None:
+            turns.append(Turn(waiting, ""))
+        waiting = content if role == "user" else None
+    if waiting is None:
+        raise UserError("the last message must be the user's")
+    return Conversation(turns), waiting
+
+
+def _read_citations(message: Mapping[str, Any], number: int) -> tuple[Citation, ...]:
+    try:
+        return tuple(Citation(**citation) for citation in message.get("citations") or ())
+    except TypeError as error:
+        raise UserError(f'message {number} has "citations" that are not those of a reply record') from error

@@ -1,0 +1,1 @@
+"""Loading, export and decoding. Importing this package does not import torch."""
