@@ -1,6 +1,9 @@
 """Keeping other people's text from acting on a terminal."""
 
+import json
 import re
+from collections.abc import Mapping
+from typing import Any
 
 _ESCAPE_SEQUENCES = re.compile(
     r"""
@@ -24,3 +27,11 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Printable text on a single line, for output that promises a record per line."""
     return " ".join(printable(text).split())
+
+
+def json_line(record: Mapping[str, Any]) -> str:
+    """A record as one line of readable JSON. What could act on a terminal is escaped, so nothing is lost."""
+    line = json.dumps(record, ensure_ascii=False, default=str)
+    for unsafe in (_CONTROLS, _LINE_BREAKS):
+        line = unsafe.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+    return line
