@@ -1,0 +1,212 @@
+"""Turn a model's name into files on this machine.
+
+A name is a Hugging Face name, a model folder, or a peft adapter folder, whose base is again a name.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from tokenizers import Regex, Tokenizer, models, pre_tokenizers
+
+from knowledge.errors import UserError
+
+# Our adapters were trained on these commits, so a later upload must not change the model under them.
+PINNED_REVISIONS = {
+    "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
+    "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+}
+
+ADAPTER_CONFIG = "adapter_config.json"
+WEIGHTS_INDEX = "model.safetensors.index.json"
+# No pickles and no code: nothing that is downloaded can run.
+DESCRIPTION_FILES = [
+    "config.json",
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.json",
+    "vocab.txt",
+    "merges.txt",
+    ADAPTER_CONFIG,
+    WEIGHTS_INDEX,
+]
+WEIGHT_FILES = ["model.safetensors", "model-*-of-*.safetensors", "adapter_model.safetensors"]
+
+
+def fetch(name: str) -> Path:
+    """The model's own folder. The network is used only if the model isn't on this machine."""
+    return _find_locally(name) or _download(name)
+
+
+def model_folders(name: str) -> list[Path]:
+    """Every folder that the model is made from: the base first, then each adapter on top of it."""
+    folders = [fetch(name)]
+    while base := _base_name(folders[0]):
+        if (base_folder := fetch(base)) in folders:
+            raise UserError(f"The adapter {name} is its own base. Name the base model in {ADAPTER_CONFIG}.")
+        folders.insert(0, base_folder)
+    return folders
+
+
+def is_downloaded(name: str) -> bool:
+    """Whether the model, and its base if it is an adapter, can be loaded without the network."""
+    folder = _find_locally(name)
+    if folder is None:
+        return False
+    base = _base_name(folder)
+    return base is None or _find_locally(base) is not None
+
+
+def model_files(name: str) -> list[Path]:
+    """The files that decide what the model computes."""
+    return [
+        file
+        for folder in model_folders(name)
+        for pattern in ["config.json", "tokenizer.json", ADAPTER_CONFIG, *WEIGHT_FILES]
+        for file in sorted(folder.glob(pattern))
+    ]
+
+
+def fingerprint(name: str) -> str:
+    """A short string that changes whenever the model does. Takes milliseconds."""
+    return fingerprint_files(model_files(name))
+
+
+def fingerprint_files(files: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for file in files:
+        target, status = file.resolve(), file.stat()
+        if target.parent.name == "blobs":  # Hugging Face names a blob by the hash of its content.
+            digest.update(target.name.encode())
+        elif status.st_size <= 16 * 2**20:  # By content, so that reinstalling an adapter changes nothing.
+            digest.update(target.read_bytes())
+        else:
+            digest.update(f"{target} {status.st_size} {status.st_mtime_ns}".encode())
+    return digest.hexdigest()[:16]
+
+
+def read_config(name: str) -> dict[str, Any]:
+    """The base model's config.json."""
+    return _read_json(model_folders(name)[0] / "config.json")
+
+
+def position_limit(config: dict[str, Any]) -> int:
+    """The most tokens that a model with this config can read."""
+    positions = config.get("n_positions") or config.get("max_position_embeddings") or 512
+    if config.get("model_type") in {"roberta", "xlm-roberta", "camembert", "mpnet"}:
+        return positions - config.get("pad_token_id", 1) - 1  # Their positions start after the padding id.
+    return positions
+
+
+def load_tokenizer(name: str) -> Tokenizer:
+    """The model's tokenizer, with no padding or truncation. "[SEP]" in a user's text stays plain text."""
+    folders = model_folders(name)
+    files = [folder / "tokenizer.json" for folder in folders if (folder / "tokenizer.json").is_file()]
+    try:
+        if files:
+            tokenizer = Tokenizer.from_file(str(files[-1]))
+        else:
+            from transformers import AutoTokenizer  # Slow to import, but it converts older vocabularies.
+
+            tokenizer = AutoTokenizer.from_pretrained(folders[0], trust_remote_code=False).backend_tokenizer
+    except Exception as error:  # tokenizers raises nothing more specific.
+        raise UserError(f"Can't read the tokenizer of {name}. Put a valid tokenizer.json in it.") from error
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    if isinstance(tokenizer.model, models.Unigram):
+        _split_special_strings(tokenizer)
+    return tokenizer
+
+
+def _split_special_strings(tokenizer: Tokenizer) -> None:
+    """A Unigram vocabulary also holds "[SEP]" as an ordinary piece, so cut that string before it can match."""
+    specials = [token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special]
+    if specials:
+        pattern = "|".join(f"{re.escape(text[0])}(?={re.escape(text[1:])})" for text in specials)
+        steps = [tokenizer.pre_tokenizer, pre_tokenizers.Split(Regex(pattern), "merged_with_previous")]
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence([step for step in steps if step is not None])
+
+
+def _read_json(file: Path) -> dict[str, Any]:
+    try:
+        return json.loads(file.read_bytes())
+    except (OSError, ValueError) as error:
+        raise UserError(f"Can't read {file}: {error}. Restore it, or name another model.") from error
+
+
+def _base_name(folder: Path) -> str | None:
+    if not (folder / ADAPTER_CONFIG).is_file():
+        return None
+    if base := _read_json(folder / ADAPTER_CONFIG).get("base_model_name_or_path"):
+        return base
+    raise UserError(f"{folder / ADAPTER_CONFIG} names no base model. Set base_model_name_or_path in it.")
+
+
+def _is_complete(folder: Path) -> bool:
+    if (folder / ADAPTER_CONFIG).is_file():
+        needed = {"adapter_model.safetensors"}
+    elif (folder / WEIGHTS_INDEX).is_file():
+        needed = {"config.json", *_read_json(folder / WEIGHTS_INDEX)["weight_map"].values()}
+    else:
+        needed = {"config.json", "model.safetensors"}
+    return all((folder / file).is_file() for file in needed)
+
+
+def _find_locally(name: str) -> Path | None:
+    if (folder := Path(name).expanduser()).is_dir():
+        if not _is_complete(folder):
+            raise UserError(f"{name} holds no model. Name a folder with a config and .safetensors weights.")
+        return folder.resolve()
+
+    from huggingface_hub import constants
+
+    # The cache's layout is documented, and reading it here spares each start the import of an HTTP client.
+    repository = Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+    revision = PINNED_REVISIONS.get(name)
+    if revision is None and (repository / "refs" / "main").is_file():
+        revision = (repository / "refs" / "main").read_text().strip()
+    if revision is None:
+        return None
+    snapshot = repository / "snapshots" / revision
+    return snapshot if _is_complete(snapshot) else None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import RepositoryNotFoundError
+    from huggingface_hub.utils import validate_repo_id
+
+    unknown = f"There is no model folder or Hugging Face model named {name}. Check the name."
+    try:
+        validate_repo_id(name)
+    except ValueError as error:
+        raise UserError(unknown) from error
+    try:
+        # Weights come last, so that a folder with weights is whole even after an interrupted download.
+        for patterns in (DESCRIPTION_FILES, WEIGHT_FILES):
+            folder = Path(
+                snapshot_download(name, revision=PINNED_REVISIONS.get(name), allow_patterns=patterns)
+            )
+    except RepositoryNotFoundError as error:
+        raise UserError(unknown) from error
+    except Exception as error:  # Offline, refused, cut short, disk full: each library has its own class.
+        raise UserError(
+            f"The model {name} isn't on this machine and couldn't be downloaded ({type(error).__name__}). "
+            "Connect to the internet and run `groundchat download`."
+        ) from error
+    if not _is_complete(folder):
+        raise UserError(
+            f"No safetensors weights could be downloaded for {name}. "
+            "Connect to the internet and run `groundchat download`, or name a model that has them."
+        )
+    return folder

@@ -1,0 +1,48 @@
+"""What this machine offers, and what the environment asks for. Nothing here imports torch needlessly."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+from knowledge.errors import UserError
+
+# Our matrices are small: past this many threads, handing out the work costs more than it saves.
+MOST_USEFUL_THREADS = 8
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("GROUNDCHAT_CACHE") or platformdirs.user_cache_dir("groundchat")).expanduser()
+
+
+def thread_count() -> int:
+    if asked := os.environ.get("GROUNDCHAT_THREADS"):
+        if not asked.isdecimal() or int(asked) < 1:
+            raise UserError(f"GROUNDCHAT_THREADS is {asked!r}. Set it to a whole number, 1 or more.")
+        return int(asked)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MOST_USEFUL_THREADS)
+
+
+def runtime_name() -> str:
+    """ "onnx" (8-bit, on the CPU), "torch" (fp32, the reference) or "cuda" (torch in half precision)."""
+    asked = os.environ.get("GROUNDCHAT_RUNTIME")
+    if not asked:
+        return "cuda" if has_cuda() else "onnx"
+    if asked not in {"onnx", "torch"}:
+        raise UserError(f"GROUNDCHAT_RUNTIME is {asked!r}. Set it to onnx or torch, or leave it unset.")
+    return asked
+
+
+@cache
+def has_cuda() -> bool:
+    import ctypes
+
+    try:  # Only a machine with NVIDIA's driver pays for importing torch.
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()
