@@ -1,0 +1,68 @@
+"""What readers are given, and what they yield."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+MAX_NOTES_PER_SOURCE = 20
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a source. None means: as it was read last time, else the default."""
+
+    text_field: str | None = None
+    encoding: str | None = None
+    date_order: str | None = None  # "dmy" or "mdy"
+    follow_links: bool | None = None
+
+    def given(self) -> dict[str, str | bool]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+class Section(NamedTuple):
+    """Text that passages may not reach out of: a page, a slide, a row, or what stands under a heading."""
+
+    text: str
+    location: str = ""
+    heading: str = ""
+    first_line: int | None = None  # given instead of a location where the text keeps the file's lines
+
+
+@dataclass(slots=True)
+class Document:
+    sections: list[Section]
+    title: str = ""
+    date: str | None = None
+    url: str | None = None
+    doc_id: str | None = None
+    feed_key: str | None = None  # set on feed items, which outlive their place in the feed
+
+
+@dataclass
+class Reading:
+    """The options for reading one source, and what the reader has to tell the user about it."""
+
+    options: ReadOptions = ReadOptions()
+    url: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    unlisted_failures: int = 0
+
+    def fail(self, message: str) -> None:
+        """Record a part of the source, such as a row, that could not be read."""
+        if len(self.failures) < MAX_NOTES_PER_SOURCE:
+            self.failures.append(message)
+        else:
+            self.unlisted_failures += 1
+
+    def failure_messages(self) -> list[str]:
+        rest = [f"and {self.unlisted_failures:,} more problems"] if self.unlisted_failures else []
+        return self.failures + rest
+
+
+def heading_path(headings: dict[int, str], level: int, title: str) -> str:
+    """Enter a heading into `headings`, the open ones by level, and return the path down to it."""
+    for closed in [other for other in headings if other >= level]:
+        del headings[closed]
+    headings[level] = " ".join(title.split())
+    return " > ".join(filter(None, headings.values()))

@@ -1,0 +1,28 @@
+"""Checks on the zip archives that DOCX, PPTX, XLSX and EPUB files are."""
+
+import zipfile
+from pathlib import Path
+
+from knowledge.errors import UserError
+
+MAX_UNPACKED_BYTES = 500_000_000
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # the container of encrypted Office files, and of those before 2007
+
+
+def check_archive(path: Path) -> None:
+    """Refuse an encrypted or oversized archive without unpacking it."""
+    with path.open("rb") as file:
+        if file.read(4) == _COMPOUND_FILE:
+            raise UserError("is encrypted, or in the format of Office 2003; save a copy without a password")
+        try:
+            members = zipfile.ZipFile(file).infolist()
+        except zipfile.BadZipFile:
+            raise UserError(f"is damaged, or is not {path.suffix[1:].upper()}; save it again") from None
+    if any(member.flag_bits & 1 for member in members):
+        raise UserError("is encrypted; save a copy without a password")
+    # zipfile never unpacks more than a member's stated size, so the sum can be trusted.
+    size = sum(member.file_size for member in members)
+    if size > MAX_UNPACKED_BYTES:
+        raise UserError(
+            f"unpacks to {size / 1e6:,.0f} MB, over the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB; split it"
+        )

@@ -1,0 +1,126 @@
+"""Files of records. A record with a text field is a document; other rows read as facts."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from knowledge.dates import parse_date
+from knowledge.documents import Document, Reading, Section
+from knowledge.errors import UserError
+from knowledge.readers.records import Record, field_key, is_table, read_records, read_tables, table_records
+from knowledge.readers.tables import Table, cell_text, row_fact
+
+# For each role, the field names that may fill it, best first. Spaces, hyphens and underscores are ignored.
+_FIELD_NAMES = {
+    "text": "text content contents body article articlebody fulltext passage contenttext",
+    "doc_id": "id docid documentid",
+    "title": "title headline",
+    "date": "date published publishedat publisheddate publishdate datepublished pubdate publicationdate",
+    "url": "url link",
+}
+
+
+class Layout(NamedTuple):
+    """Which field holds what."""
+
+    text: str | None
+    doc_id: str | None
+    title: str | None
+    date: str | None
+    url: str | None
+
+
+def read(path: Path, reading: Reading) -> Iterator[Document]:
+    if not is_table(path):
+        yield from _record_documents(read_records(path, reading.options.encoding), "line", reading)
+        return
+    for sheet, table in read_tables(path, reading.options.encoding):
+        unit = f"{sheet} row" if sheet else "line"
+        layout = _layout(tuple(map(field_key, table.columns)), reading.options.text_field)
+        if layout.text:
+            yield from _record_documents(table_records(table), unit, reading)
+        else:
+            yield from _fact_documents(table, layout, path.stem, sheet or "", unit, reading)
+
+
+@functools.lru_cache(maxsize=1024)
+def _layout(keys: tuple[str, ...], text_field: str | None) -> Layout:
+    by_name = {"".join(filter(str.isalnum, key)): key for key in reversed(keys)}
+    roles = {
+        role: next((by_name[name] for name in names.split() if name in by_name), None)
+        for role, names in _FIELD_NAMES.items()
+    }
+    if text_field and field_key(text_field) in keys:
+        roles["text"] = field_key(text_field)
+    return Layout(**roles)
+
+
+def _record_documents(records: Iterable[Record], unit: str, reading: Reading) -> Iterator[Document]:
+    text_field = reading.options.text_field
+    has_text = has_facts = False
+    for record in records:
+        location, fields = f"{unit} {record.line}", record.fields
+        if record.error:
+            reading.fail(f"{location} {record.error}")
+            continue
+        layout = _layout(tuple(fields), text_field)
+        if layout.text:
+            has_text, text = True, fields[layout.text]
+            if not isinstance(text, str):
+                text = "\n\n".join(map(cell_text, text)) if isinstance(text, list) else cell_text(text)
+        else:
+            text = "" if has_text else cell_text(fields)
+            has_facts |= bool(text)
+        if text and not text.isspace():
+            yield _document([Section(text, location)], fields, layout, reading)
+        elif fields:
+            reading.fail(f"{location} has no text")
+    if has_facts:
+        reading.warnings.append(
+            f"has records without a {text_field or 'text'!r} field, which were read as facts; "
+            "if one field holds the text, name it with --text-field"
+        )
+
+
+def _fact_documents(
+    table: Table, layout: Layout, title: str, sheet: str, unit: str, reading: Reading
+) -> Iterator[Document]:
+    """A table without a text column: one document, or one for each row if rows have an identity or a date."""
+    if (text_field := reading.options.text_field) and table.columns:
+        reading.warnings.append(
+            f"has no column {text_field!r} among {', '.join(table.columns)}; read as facts"
+        )
+    caption = " ".join(text for _, text in table.titles)[:200]
+    heading = " > ".join(filter(None, dict.fromkeys((sheet, caption))))
+    sections = [Section(text, f"{unit} {line}", sheet) for line, text in table.titles]
+    keys = [field_key(name) for name in table.columns]
+    has_rows = False
+    for line, cells in table.rows:
+        has_rows = True
+        section = Section(row_fact(table.columns, cells), f"{unit} {line}", heading)
+        if any(layout):
+            yield _document([section], dict(zip(keys, cells, strict=False)), layout, reading, title)
+        else:
+            sections.append(section)
+    if not has_rows:
+        sections.append(Section(row_fact([], table.columns), f"{unit} {table.header_line}", heading))
+    yield Document(sections, title, url=reading.url)
+
+
+def _document(
+    sections: list[Section], fields: dict[Any, Any], layout: Layout, reading: Reading, title: str = ""
+) -> Document:
+    document = Document(sections, title)
+    if layout.doc_id:
+        document.doc_id = cell_text(fields.get(layout.doc_id))
+    if layout.title:
+        document.title = cell_text(fields.get(layout.title)) or title
+    if layout.url:
+        document.url = cell_text(fields.get(layout.url))
+    if layout.date and (date := cell_text(fields.get(layout.date))):
+        try:
+            document.date = parse_date(date, reading.options.date_order)
+        except UserError as error:
+            reading.fail(f"{sections[0].location} was read without its date: {error}")
+    return document

@@ -1,0 +1,1 @@
+from knowledge.readers.text import read as read

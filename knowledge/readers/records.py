@@ -1,0 +1,180 @@
+"""Records from JSON Lines, JSON, CSV, TSV and XLSX, for corpora and batch input alike."""
+
+import csv
+import functools
+import io
+import itertools
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+import orjson
+
+from knowledge.errors import UserError
+from knowledge.readers import check_size, extension
+from knowledge.readers.decoding import open_text, read_text
+from knowledge.readers.tables import Row, Table, parse_table
+
+MAX_RECORD_CHARACTERS = 50_000_000
+_SEPARATORS = ",;\t|"
+_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*')  # a first line that Excel understands
+_SAMPLE_CHARACTERS = 65_536
+_WHITESPACE = re.compile(r"[\s,]*")
+
+
+@dataclass(slots=True)
+class Record:
+    """One row or object. Keys are trimmed and case-folded; a record with an `error` has no fields."""
+
+    line: int
+    fields: dict[str, Any]
+    error: str | None = None
+
+
+def read_records(path: str | Path, encoding: str | None = None) -> Iterator[Record]:
+    """Stream a file's records; a bad one costs only itself. An unknown extension is read as JSON Lines."""
+    path = Path(path)
+    if is_table(path):
+        for _, table in read_tables(path, encoding):
+            yield from table_records(table)
+    elif extension(path) == ".json":
+        check_size(path, path.stat().st_size)
+        yield from _json_records(read_text(path, encoding))
+    else:
+        with open_text(path, encoding) as file:
+            yield from _json_lines(file)
+
+
+def is_table(path: Path) -> bool:
+    return extension(path) in (".csv", ".tsv", ".xlsx", ".xlsm")
+
+
+def read_tables(path: Path, encoding: str | None) -> Iterator[tuple[str | None, Table]]:
+    """Each table in a file, with the name of its sheet if it has one."""
+    if extension(path) in (".csv", ".tsv"):
+        with open_text(path, encoding) as file:
+            yield None, parse_table(_delimited_rows(file, "\t" if extension(path) == ".tsv" else ","))
+    else:
+        from knowledge.readers.spreadsheet import read_sheets
+
+        yield from ((name, parse_table(rows)) for name, rows in read_sheets(path))
+
+
+def table_records(table: Table) -> Iterator[Record]:
+    keys = [field_key(name) for name in table.columns]
+    for line, cells in table.rows:
+        if any(cells[len(keys) :]):
+            error = (
+                f"has {len(cells)} cells under {len(keys)} columns; put quotes around cells with separators"
+            )
+            yield Record(line, {}, error)
+            continue
+        fields: dict[str, Any] = {}
+        for key, cell in itertools.zip_longest(keys, cells[: len(keys)], fillvalue=""):
+            if key:
+                fields[key] = "\n\n".join(filter(None, (fields[key], cell))) if key in fields else cell
+        yield Record(line, fields)
+
+
+@functools.lru_cache(maxsize=4096)
+def field_key(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
+    csv.field_size_limit(MAX_RECORD_CHARACTERS)
+    head = file.readlines(_SAMPLE_CHARACTERS)
+    if head and (hint := _SEPARATOR_HINT.fullmatch(head[0])):
+        separator, head[0] = hint[1], "\n"
+    else:
+        separator = max(usual_separator + _SEPARATORS, key=lambda candidate: _fit(head, candidate))
+        if not _fit(head, separator):
+            separator = "\x1f"  # one column, whose commas are part of the text
+    reader = csv.reader(itertools.chain(head, file), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"line {line}: {error}; look for a quote that is never closed") from None
+
+
+def _fit(lines: list[str], separator: str) -> float:
+    """The share of rows that this separator cuts into the same number of cells; 0 if it seems not to be used."""
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    widths = [len(cells) for cells in rows if any(cells)]
+    if not widths:
+        return 0
+    width, count = max(Counter(widths).items(), key=lambda item: (item[1], item[0]))
+    return count / len(widths) + width / 1000 if width > 1 else 0
+
+
+def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        try:
+            yield _record(number, orjson.loads(line))
+        except orjson.JSONDecodeError:
+            if line := line.strip().lstrip("\ufeff"):
+                yield _lenient_record(number, line)
+
+
+def _lenient_record(number: int, line: str) -> Record:
+    """Python's own parser also takes what Python writes: NaN, and halves of emoji."""
+    try:
+        return _record(number, json.loads(line, strict=False))
+    except (ValueError, RecursionError) as error:
+        return Record(number, {}, f"is not valid JSON ({getattr(error, 'msg', 'nested too deeply')})")
+
+
+def _record(line: int, value: Any) -> Record:
+    if isinstance(value, dict):
+        return Record(line, {field_key(key): field for key, field in value.items()})
+    if isinstance(value, str):
+        return Record(line, {"text": value})
+    return Record(line, {}, "is not a JSON object")
+
+
+def _json_records(text: str) -> Iterator[Record]:
+    decoder = json.JSONDecoder(strict=False)
+    try:
+        value = decoder.decode(text)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data" or not text.strip():
+            yield from _json_lines(io.StringIO(text))
+            return
+        raise UserError(f"line {error.lineno}: is not valid JSON ({error.msg})") from None
+    if isinstance(value, list):
+        position = text.index("[") + 1
+    elif key := _wrapped_list(value):
+        found = re.search(rf'"{re.escape(key)}"\s*:\s*\[', text)
+        position, value = found.end() if found else 0, value[key]
+    else:
+        yield _record(1, value)
+        return
+    line, counted_to = 1, 0
+    for item in value:
+        # Decoding each item again is the only way to learn its line.
+        position = _WHITESPACE.match(text, position).end()  # type: ignore[union-attr]
+        line, counted_to = line + text.count("\n", counted_to, position), position
+        yield _record(line, item)
+        try:
+            position = decoder.raw_decode(text, position)[1]
+        except json.JSONDecodeError:
+            continue
+
+
+def _wrapped_list(value: Any) -> str | None:
+    """The key of the records in an envelope such as {"status": "ok", "articles": [{...}]}."""
+    if not isinstance(value, dict) or {"text", "content", "body", "messages"} & set(map(field_key, value)):
+        return None
+    lists = [
+        key
+        for key, field in value.items()
+        if isinstance(field, list) and field and isinstance(field[0], dict)
+    ]
+    return lists[0] if len(lists) == 1 else None

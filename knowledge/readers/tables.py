@@ -1,0 +1,93 @@
+"""Rows of cells to records: finding the header under any title rows, and saying a row as a fact."""
+
+import datetime
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+Row = tuple[int, Sequence[Any]]  # its line or row number, and its cells
+
+_ROWS_TO_INSPECT = 30
+# A row that holds one of these, and little else, is the header even in a table of one column.
+_TELLING_NAMES = {
+    "text",
+    "content",
+    "body",
+    "question",
+    "questions",
+    "query",
+    "message",
+    "messages",
+    "prompt",
+}
+
+
+class Table(NamedTuple):
+    titles: list[tuple[int, str]]  # the rows above the header
+    header_line: int
+    columns: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+
+
+def parse_table(rows: Iterable[Row]) -> Table:
+    """Split off the title rows and the header, and drop empty rows. Streams all but the first few rows."""
+    texts = ((line, [cell_text(cell) for cell in cells]) for line, cells in rows)
+    filled = ((line, cells) for line, cells in texts if any(cells))
+    top = list(itertools.islice(filled, _ROWS_TO_INSPECT))
+    if not top:
+        return Table([], 0, [], iter(()))
+    header = _header_position([cells for _, cells in top])
+    titles = [(line, " ".join(filter(None, cells))) for line, cells in top[:header]]
+    line, names = top[header]
+    body = (row for row in itertools.chain(top[header + 1 :], filled) if row[1] != names)
+    return Table(titles, line, [" ".join(name.split()) for name in names], body)
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float):
+        return f"{cell:.15g}"  # as many digits as a spreadsheet shows
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return cell.date().isoformat()
+    if isinstance(cell, Mapping):
+        return row_fact(list(cell), [cell_text(value) for value in cell.values()]).removesuffix(".")
+    if isinstance(cell, list):
+        return ", ".join(filter(None, map(cell_text, cell)))
+    return "" if cell is None else str(cell)
+
+
+def row_fact(columns: Sequence[str], cells: Sequence[str]) -> str:
+    """A row that can be understood alone: "Team: Blues; Location: STL; Cups: 1." """
+    pairs = itertools.zip_longest(columns, (" ".join(cell.split()) for cell in cells), fillvalue="")
+    fact = "; ".join(
+        f"{name.rstrip(':')}: {cell}" if name and name != cell else cell for name, cell in pairs if cell
+    )
+    return fact if not fact or fact.endswith((".", "!", "?", "。")) else f"{fact}."
+
+
+def table_facts(rows: Iterable[Sequence[Any]]) -> list[str]:
+    """A table that stands inside a document, as a paragraph for each row."""
+    table = parse_table(enumerate(rows))
+    if sum(map(bool, table.columns)) < 2:
+        # One column is layout, not data.
+        body = [
+            " ".join(filter(None, cells)) for cells in (table.columns, *(cells for _, cells in table.rows))
+        ]
+    else:
+        body = [row_fact(table.columns, cells) for _, cells in table.rows] or [row_fact([], table.columns)]
+    return [title for _, title in table.titles] + body
+
+
+def _header_position(rows: list[list[str]]) -> int:
+    widths = [sum(map(bool, cells)) for cells in rows]
+    usual = max(Counter(widths).items(), key=lambda item: (item[0] * item[1], item[0]))[0]
+    first_wide = next(
+        place for place, width in enumerate(widths) if width > usual / 2 or (width > 1 and usual < 5)
+    )
+    for place, cells in enumerate(rows[: first_wide + 5]):
+        if widths[place] >= widths[first_wide] and _TELLING_NAMES.intersection(map(str.casefold, cells)):
+            if place == first_wide or usual == 1 or widths[place] > widths[first_wide]:
+                return place
+    return first_wide

@@ -1,0 +1,74 @@
+"""What a knowledge base is asked with, and what it answers with."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A few sentences of one document. `date` is ISO: a day, or a month or year if no more is known."""
+
+    id: int
+    doc_id: str
+    title: str
+    source: str
+    location: str
+    date: str | None
+    url: str | None
+    heading: str
+    text: str
+    first_line: int | None = None  # set where the text's line breaks are those of the file
+
+    def location_at(self, offset: int) -> str:
+        """The location of a character of the text, so that a quote cites its own line."""
+        if self.first_line is None:
+            return self.location
+        line = self.first_line + self.text.count("\n", 0, offset)
+        return f"line {line}"
+
+    def to_json(self) -> dict[str, Any]:
+        """The public fields. `id` is left out, since it depends on the order of past ingests."""
+        names = ("doc_id", "title", "source", "location", "date", "url", "heading", "text")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True)
+class Hit:
+    passage: Passage
+    score: float
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Narrows a search to some files, folders or URLs, and to publication dates, both ends included."""
+
+    sources: Sequence[str | Path] = ()
+    since: str | datetime.date | None = None
+    until: str | datetime.date | None = None
+
+
+NO_FILTERS = Filters()
+
+
+@dataclass(frozen=True)
+class DocumentSummary:
+    id: int
+    doc_id: str
+    title: str
+    source: str
+    date: str | None
+    passage_count: int
+
+
+@dataclass(frozen=True)
+class SourceSummary:
+    """One ingested file or URL. `problems` says what could not be read from it."""
+
+    source: str
+    path: str
+    document_count: int
+    passage_count: int
+    problems: tuple[str, ...]
