@@ -74,7 +74,7 @@ def _parse(text: str, *, day_first: bool) -> str:
     from dateutil import parser
 
     try:
-        one, other = (parser.parse(text, day, dayfirst=day_first, ignoretz=True) for day in _DEFAULTS)
+        one, other = (parser.parse(text, default=day, dayfirst=day_first, ignoretz=True) for day in _DEFAULTS)
     except (ValueError, ArithmeticError):
         one, other = _DEFAULTS
     if one.year != other.year:
