@@ -2,8 +2,11 @@
 
 import json
 import re
+import sys
 from collections.abc import Mapping
 from typing import Any
+
+from knowledge.errors import UserError
 
 _ESCAPE_SEQUENCES = re.compile(
     r"""
@@ -35,3 +38,15 @@ def json_line(record: Mapping[str, Any]) -> str:
     for unsafe in (_CONTROLS, _LINE_BREAKS):
         line = unsafe.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
     return line
+
+
+def tell(message: str) -> None:
+    """Say something that is not a result, on one line of standard error."""
+    print(one_line(message), file=sys.stderr)
+
+
+def explain(error: Exception) -> str:
+    """The cause of a failure, for someone who will not see its traceback."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"

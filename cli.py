@@ -1,0 +1,247 @@
+"""The `groundchat` command: options in, one library call, result out.
+
+Each command imports what it needs when it runs, so `--help`, `ingest` and `search` start fast.
+"""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Exit, Option
+from typer.core import TyperGroup
+
+from knowledge import Filters, UserError, default_directory
+from pipeline.apps import library
+from pipeline.apps.options import AsJson, Directory, Encoding, filter_options, shared, turn_options
+from pipeline.apps.terminal import explain, tell
+from pipeline.settings import Settings
+from pipeline.training.options import TrainingOptions
+
+
+class Commands(TyperGroup):
+    """Ends an expected failure with one line, not a traceback."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader has had enough, as with `| head`. Python flushes again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise Exit(0) from None
+        except (UserError, OSError) as error:
+            tell(f"error: {explain(error)}")
+            raise Exit(1) from None
+
+
+app = typer.Typer(
+    cls=Commands,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+kb_app = typer.Typer(no_args_is_help=True, help="List, export, remove or refresh what was ingested.")
+app.add_typer(kb_app, name="kb")
+
+Sources = Annotated[list[str], Argument(metavar="PATH|URL...", help="Files, folders, web pages or feeds.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"groundchat {version('groundchat')}")
+        raise Exit
+
+
+@app.callback()
+def groundchat(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Chat with your own documents and news, offline, with a quote behind every reply."""
+
+
+@app.command()
+@shared(settings=turn_options)
+def chat(
+    settings: Settings,
+    paths: Annotated[
+        list[str] | None, Argument(metavar="[PATH...]", help="Ingest these, and talk about them alone.")
+    ] = None,
+    kb: Directory = None,
+    name: Annotated[
+        str | None, Option(metavar="TEXT", help="Keep the conversation under this name, or resume it.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Talk about your documents. Piped input is a message per line."""
+    from pipeline.apps.chat import run_chat
+
+    raise Exit(run_chat(paths or [], kb, settings, name=name, as_json=as_json))
+
+
+@app.command()
+@shared(settings=turn_options)
+def ask(
+    settings: Settings,
+    message: Annotated[str, Argument(help="The question, in quotes.")],
+    kb: Directory = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer one question."""
+    from pipeline.apps.ask import run_ask
+
+    run_ask(message, kb, settings, as_json=as_json)
+
+
+@app.command()
+@shared(settings=turn_options)
+def batch(
+    settings: Settings,
+    questions: Annotated[
+        Path, Argument(metavar="INPUT", help="JSON Lines, a table, or text with a question per line.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .jsonl or .csv file.")],
+    kb: Directory = None,
+    question_field: Annotated[
+        str | None, Option(metavar="NAME", help="The column or key that holds the question.")
+    ] = None,
+    encoding: Encoding = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the output and start again.")] = False,
+    resume_anyway: Annotated[
+        bool, Option("--resume-anyway", help="Continue although the input, models or knowledge changed.")
+    ] = False,
+) -> None:
+    """Answer a file of questions, in order. Run it again to resume."""
+    from pipeline.apps.batch import run_batch
+    from pipeline.apps.batch_input import BatchInput
+
+    if overwrite and resume_anyway:
+        raise typer.BadParameter("choose either --overwrite or --resume-anyway")
+    rows = BatchInput(questions, question_field, encoding)
+    raise Exit(run_batch(rows, output, kb, settings, overwrite=overwrite, resume_anyway=resume_anyway))
+
+
+@app.command()
+def ingest(
+    sources: Sources,
+    kb: Directory = None,
+    text_field: Annotated[
+        str | None, Option(metavar="NAME", help="The column or key that holds a record's text.")
+    ] = None,
+    encoding: Encoding = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, Option(help="How to read a date such as 01/02/2024.")
+    ] = None,
+    follow_links: Annotated[bool | None, Option(help="Fetch the article behind each feed item.")] = None,
+) -> None:
+    """Add documents to the knowledge base, or bring them up to date."""
+    raise Exit(
+        library.run_ingest(
+            sources,
+            kb or default_directory(),
+            text_field=text_field,
+            encoding=encoding,
+            date_order=date_order,
+            follow_links=follow_links,
+        )
+    )
+
+
+@app.command()
+@shared(filters=filter_options)
+def search(
+    filters: Filters,
+    query: Annotated[str, Argument(help="Plain words: there is no query syntax.")],
+    kb: Directory = None,
+    k: Annotated[int, Option("-k", min=1, metavar="N", help="How many passages.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Show the passages that match best."""
+    raise Exit(library.run_search(query, kb or default_directory(), k=k, filters=filters, as_json=as_json))
+
+
+@kb_app.command("list")
+def list_sources(kb: Directory = None, as_json: AsJson = False) -> None:
+    """Show every file and URL, with how much it holds."""
+    raise Exit(library.run_list(kb or default_directory(), as_json=as_json))
+
+
+@kb_app.command()
+def export(kb: Directory = None) -> None:
+    """Print every passage as a line of JSON."""
+    raise Exit(library.run_export(kb or default_directory()))
+
+
+@kb_app.command()
+def remove(sources: Sources, kb: Directory = None) -> None:
+    """Forget sources. The files themselves stay."""
+    raise Exit(library.run_remove(sources, kb or default_directory()))
+
+
+@kb_app.command()
+def refresh(kb: Directory = None) -> None:
+    """Ingest again everything that was ingested before."""
+    raise Exit(library.run_refresh(kb or default_directory()))
+
+
+@app.command()
+def train(
+    model: Annotated[str, Argument(help="The model to train, such as generator.")],
+    data: Annotated[Path, Option(metavar="PATH", help="The training rows.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the trained model goes.")],
+    max_steps: Annotated[int | None, Option(min=1, help="Stop after this many updates.")] = None,
+    max_minutes: Annotated[float | None, Option(min=0, help="Stop after this long.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
+    batch_size: Annotated[int | None, Option(min=1, help="Rows in an update.")] = None,
+    learning_rate: Annotated[float | None, Option(min=0, help="The peak learning rate.")] = None,
+    validation: Annotated[
+        Path | None, Option(metavar="PATH", help="Rows to validate on. Without it, some are held out.")
+    ] = None,
+    start_from: Annotated[
+        str | None, Option(metavar="NAME|DIR", help="A model in place of the recipe's base.")
+    ] = None,
+    seed: Annotated[int, Option(help="For shuffling and initial weights.")] = 0,
+    resume: Annotated[bool, Option("--resume", help="Continue from the checkpoint in --out.")] = False,
+) -> None:
+    """Train a model. Options left out take the model's own defaults."""
+    from pipeline.training import recipes
+
+    options = TrainingOptions(
+        max_steps=max_steps,
+        max_minutes=max_minutes,
+        epochs=epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        validation=validation,
+        start_from=start_from,
+        seed=seed,
+        resume=resume,
+    )
+    recipes.train(model, data, out, options)
+
+
+@app.command()
+def download() -> None:
+    """Fetch and prepare every default model, for use offline."""
+    from pipeline import loading
+
+    loading.download_models()
+
+
+def main() -> None:
+    # A redirected stream may have a legacy encoding, which JSON forbids and most documents don't fit.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    app(prog_name="groundchat")
+
+
+if __name__ == "__main__":
+    main()
