@@ -58,11 +58,3 @@ class Reading:
     def failure_messages(self) -> list[str]:
         rest = [f"and {self.unlisted_failures:,} more problems"] if self.unlisted_failures else []
         return self.failures + rest
-
-
-def heading_path(headings: dict[int, str], level: int, title: str) -> str:
-    """Enter a heading into `headings`, the open ones by level, and return the path down to it."""
-    for closed in [other for other in headings if other >= level]:
-        del headings[closed]
-    headings[level] = " ".join(title.split())
-    return " > ".join(filter(None, headings.values()))

@@ -44,6 +44,7 @@ CREATE TABLE parts (          -- what is replaced as a whole: a file's content, 
     last_id INTEGER NOT NULL,
     source INTEGER NOT NULL,
     key TEXT NOT NULL,        -- the feed item's identity, else ''
+    stamp TEXT NOT NULL,      -- opaque; while it matches, a feed item's link is not fetched again
     digest TEXT NOT NULL,     -- of the documents and passages
     document_count INTEGER NOT NULL,
     undated_count INTEGER NOT NULL,

@@ -1,11 +1,6 @@
 """Making a knowledge base mirror its sources."""
 
-import dataclasses
-import hashlib
-import itertools
 import os
-import stat
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -14,18 +9,18 @@ import orjson
 
 from knowledge import readers, store
 from knowledge.dates import DATE_ORDERS
-from knowledge.documents import Document, Reading, ReadOptions
+from knowledge.documents import ReadOptions
 from knowledge.errors import UserError
 from knowledge.paths import canonical, is_url, is_within, matching_paths
 from knowledge.readers.decoding import check_encoding
 from knowledge.report import IngestReport, Note, Progress
+from knowledge.updating import update_source
 from knowledge.walking import list_files
 from knowledge.writer import StoredSource, Writer, open_writer
 
 ProgressCallback = Callable[[Progress], None]
 
 _COMMIT_SECONDS = 3.0  # about how much work a kill can cost, besides the file being read
-_CLOCK_TICK_NS = 2_000_000_000  # the coarsest file times in use (FAT)
 
 
 def ingest(
@@ -125,13 +120,11 @@ class _Mirror:
         self._unsupported: set[str] = set()
         self._report = IngestReport()
         self._position = Progress("", 0, 0, 0)
+        writer.on_progress = self._show_progress
 
     def run(self, roots: Sequence[str]) -> IngestReport:
         for root in roots:
             self._survey(root)
-        self._report.unsupported.update(
-            readers.extension(path) or "no extension" for path in self._unsupported
-        )
         last_commit = time.monotonic()
         for done, source in enumerate(self._found.values()):
             self._position = Progress(source.name, done, len(self._found), 0)
@@ -140,6 +133,9 @@ class _Mirror:
             if time.monotonic() - last_commit > _COMMIT_SECONDS:
                 self._writer.commit()
                 last_commit = time.monotonic()
+        self._report.unsupported.update(
+            readers.extension(path) or "no extension" for path in self._unsupported
+        )
         self._report.documents, self._report.passages = store.totals(self._writer.connection)
         return self._report
 
@@ -167,6 +163,7 @@ class _Mirror:
         elif not self._queue(root, Path(root).name, options):
             return
         self._writer.save_root(root, options)
+        self._root_options[root] = options
 
     def _survey_folder(self, root: str, options: str) -> None:
         listing = list_files(root, self._directory)
@@ -208,100 +205,25 @@ class _Mirror:
         if options != source.options:
             source.options, source.stamp, source.digest = options, "", ""
         is_new = source.id is None
-        try:
-            changed = self._update_url(source) if is_url(source.path) else self._update_file(source)
-        except UserError as error:
-            # Whatever kept the source from being fetched or opened may pass, so the next run tries again.
-            source.stamp, source.digest, changed = "", "", False
-            self._save_failure(source, str(error))
+        changed = update_source(self._writer, source)
         notes = orjson.loads(source.notes)
+        is_root = source.path in self._root_options
+        if notes.get("unsupported") and not is_root:
+            self._unsupported.add(source.path)
+            return
         self._report.failures += [Note(source.name, message) for message in notes.get("failures", ())]
         self._report.warnings += [Note(source.name, message) for message in notes.get("warnings", ())]
-        if notes.get("unsupported"):
-            self._unsupported.add(source.path)
-            self._report.unsupported[readers.extension(source.path)] += 1
-        elif notes.get("unread"):
+        if notes.get("unread"):
             self._report.unread += 1
+            if is_new and is_root:  # a mistyped URL should not fail every later refresh
+                self._writer.delete_source(source)
+                self._writer.delete_root(source.path)
         elif is_new:
             self._report.added += 1
         elif changed:
             self._report.updated += 1
         else:
             self._report.unchanged += 1
-
-    def _update_file(self, source: StoredSource) -> bool:
-        try:
-            status = os.stat(source.path)  # noqa: PTH116 (a Path per unchanged file would double their cost)
-            stamp = f"{readers.READERS_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-            if stamp == source.stamp:
-                return False
-            if not stat.S_ISREG(status.st_mode):
-                raise UserError("is not a regular file")
-            # A file written just now could change again without its times changing.
-            source.stamp = "" if abs(time.time_ns() - status.st_mtime_ns) < _CLOCK_TICK_NS else stamp
-            path = Path(source.path)
-            readers.check_size(path, status.st_size)
-            digest = _digest(path)
-        except OSError as error:
-            if isinstance(error, FileNotFoundError) and source.id is not None:
-                self._writer.replace_part(source, "", [], self._show_progress)  # a link to a deleted file
-            raise UserError(f"cannot be opened: {error.strerror}") from error
-        return self._read(source, path, digest)
-
-    def _update_url(self, source: StoredSource) -> bool:
-        from knowledge.web import download
-
-        with tempfile.TemporaryDirectory(prefix="groundchat-") as folder:
-            path, encoding = download(source.path, Path(folder))
-            return self._read(source, path, _digest(path), encoding)
-
-    def _read(self, source: StoredSource, path: Path, digest: str, encoding: str | None = None) -> bool:
-        """Parse the source unless its bytes are as before. Returns whether its passages changed."""
-        if digest == source.digest or source.id is None:
-            self._writer.save_source(source)
-        if digest == source.digest:
-            return False
-        source.digest = digest
-        options = ReadOptions(**orjson.loads(source.options))
-        options = dataclasses.replace(options, encoding=options.encoding or encoding)
-        reading = Reading(options, url=source.path if is_url(source.path) else None)
-        try:
-            changed = self._write(source, readers.read_documents(path, reading), reading)
-        except readers.UnsupportedFile as error:
-            if source.path in self._root_options or source.name == Path(source.path).name or reading.url:
-                self._save_failure(source, str(error))
-            else:
-                source.notes = '{"unsupported":true}'
-                self._writer.save_source(source)
-            return False
-        except UserError as error:
-            self._save_failure(source, str(error))
-            return False
-        notes = {"failures": reading.failure_messages(), "warnings": reading.warnings}
-        if not self._writer.holds_passages(source):
-            notes["warnings"] = reading.warnings or ([] if reading.failures else ["has no text"])
-        source.notes = orjson.dumps({kind: found for kind, found in notes.items() if found}).decode()
-        self._writer.save_source(source)
-        return changed
-
-    def _write(self, source: StoredSource, documents: Iterable[Document], reading: Reading) -> bool:
-        documents = iter(documents)
-        first = list(itertools.islice(documents, 1))
-        documents = itertools.chain(first, documents)
-        if not first or first[0].feed_key is None:
-            return self._writer.replace_part(source, "", documents, self._show_progress)
-        changed = False
-        for item in documents:
-            changed |= self._writer.replace_part(source, item.feed_key or "", [item], self._show_progress)
-        return changed
-
-    def _save_failure(self, source: StoredSource, message: str) -> None:
-        if self._writer.holds_passages(source):
-            message += " (the version read earlier is kept)"
-        source.notes = orjson.dumps(
-            {"unread": True, "failures": [message.encode(errors="replace").decode()]}
-        ).decode()
-        self._writer.save_source(source)
 
     def _fail(self, name: str, message: str) -> None:
         self._report.unread += 1
@@ -310,8 +232,3 @@ class _Mirror:
     def _show_progress(self) -> None:
         if self._progress:
             self._progress(self._position._replace(passages=self._writer.passages_written))
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return f"{readers.READERS_VERSION} {hashlib.file_digest(file, 'sha256').hexdigest()}"

@@ -74,6 +74,7 @@ class Writer:
     def __init__(self, connection: sqlite3.Connection, index_folder: Path) -> None:
         self.connection = connection
         self.passages_written = 0
+        self.on_progress: Callable[[], None] = lambda: None
         self._next_id, self._revision = connection.execute("SELECT next_id, revision FROM state").fetchone()
         self._changed = False
         index = open_index(index_folder, self._revision)
@@ -100,18 +101,24 @@ class Writer:
         source.id = self.connection.execute(statement, astuple(source)).lastrowid
 
     def delete_source(self, source: StoredSource) -> None:
+        self.delete_parts(source)
+        self.connection.execute("DELETE FROM sources WHERE id = ?", (source.id,))
+
+    def delete_parts(self, source: StoredSource) -> None:
         for (part,) in self.connection.execute(
             "SELECT id FROM parts WHERE source = ?", (source.id,)
         ).fetchall():
             self._delete_part(part)
-        self.connection.execute("DELETE FROM sources WHERE id = ?", (source.id,))
+
+    def part_stamps(self, source: StoredSource) -> dict[str, str]:
+        return dict(self.connection.execute("SELECT key, stamp FROM parts WHERE source = ?", (source.id,)))
 
     def holds_passages(self, source: StoredSource) -> bool:
         query = "SELECT 1 FROM parts WHERE source = ? AND last_id > id"
         return self.connection.execute(query, (source.id,)).fetchone() is not None
 
     def replace_part(
-        self, source: StoredSource, key: str, documents: Iterable[Document], on_progress: Callable[[], None]
+        self, source: StoredSource, documents: Iterable[Document], key: str = "", stamp: str = ""
     ) -> bool:
         """Put these documents in place of the part's old ones, and say whether they differ.
 
@@ -122,17 +129,18 @@ class Writer:
         part = self._next_id
         self._next_id += 1
         try:
-            digest, document_count, undated_count = self._insert(part, documents, on_progress)
+            digest, document_count, undated_count = self._insert(part, documents)
         except UserError:
             self._delete_rows(part, self._next_id - 1)
             raise
         if digest == old_digest:
             self._delete_rows(part, self._next_id - 1)
+            self.connection.execute("UPDATE parts SET stamp = ? WHERE id = ?", (stamp, old_part))
             return False
         if old_part is not None:
             self._delete_part(old_part)
-        row = (part, self._next_id - 1, source.id, key, digest, document_count, undated_count)
-        self.connection.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        row = (part, self._next_id - 1, source.id, key, stamp, digest, document_count, undated_count)
+        self.connection.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._changed = True
         return bool(document_count) or old_part is not None
 
@@ -149,9 +157,7 @@ class Writer:
     def close(self) -> None:
         self._index.close()
 
-    def _insert(
-        self, part: int, documents: Iterable[Document], on_progress: Callable[[], None]
-    ) -> tuple[str, int, int]:
+    def _insert(self, part: int, documents: Iterable[Document]) -> tuple[str, int, int]:
         digest = hashlib.sha256()
         document_count = undated_count = 0
         document_rows: list[tuple[Any, ...]] = []
@@ -173,7 +179,7 @@ class Writer:
                 self._next_id += 1
             if len(passage_rows) >= _ROWS_PER_INSERT:
                 digest.update(self._flush(document_rows, passage_rows))
-                on_progress()
+                self.on_progress()
         digest.update(self._flush(document_rows, passage_rows))
         return digest.hexdigest(), document_count, undated_count
 

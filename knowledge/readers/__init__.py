@@ -17,8 +17,15 @@ _STREAMED = (".csv", ".tsv", ".jsonl", ".ndjson")
 
 _EXTENSIONS = {
     "corpus": (*_STREAMED, ".json", ".xlsx", ".xlsm"),
+    "epub": (".epub",),
+    "feed": (".rss", ".atom", ".rdf", ".xml"),
+    "html": (".html", ".htm", ".xhtml"),
     "markdown": (".md", ".markdown", ".mdown", ".mdx"),
+    "pdf": (".pdf",),
+    "restructured": (".rst",),
+    "slides": (".pptx",),
     "text": (".txt", ".text"),
+    "word": (".docx",),
 }
 _READERS = {extension: module for module, extensions in _EXTENSIONS.items() for extension in extensions}
 

@@ -2,6 +2,7 @@
 
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from knowledge.errors import UserError
 
@@ -26,3 +27,10 @@ def check_archive(path: Path) -> None:
         raise UserError(
             f"unpacks to {size / 1e6:,.0f} MB, over the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB; split it"
         )
+
+
+def parse_xml(content: bytes) -> Any:
+    """Parse a member of an archive, without letting it pull in other files through entities."""
+    import lxml.etree
+
+    return lxml.etree.fromstring(content, lxml.etree.XMLParser(resolve_entities=False))

@@ -3,7 +3,6 @@
 import codecs
 import contextlib
 import io
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
@@ -13,7 +12,6 @@ from knowledge.errors import UserError
 _SAMPLE_BYTES = 1 << 20
 # Offered every code page, the detector misreads short Western texts. Others need --encoding.
 _LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def check_encoding(encoding: str) -> None:

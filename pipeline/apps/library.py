@@ -7,12 +7,10 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import orjson
-
 import knowledge
 from knowledge import Filters, Hit, IngestReport, KnowledgeBase, Progress, UserError
 from knowledge.results import NO_FILTERS
-from pipeline.apps.terminal import printable
+from pipeline.apps.terminal import json_line, one_line
 
 
 def run_ingest(
@@ -63,7 +61,7 @@ def run_search(
             _tell(notice)
     for rank, hit in enumerate(hits, 1):
         if as_json:
-            _print_json(hit.passage.to_json() | {"score": round(hit.score, 4)})
+            print(json_line(hit.passage.to_json() | {"score": round(hit.score, 4)}))
         else:
             _print_hit(rank, hit)
     if not hits:
@@ -78,14 +76,12 @@ def run_list(directory: Path, *, as_json: bool = False) -> int:
         _tell(_empty_message(directory))
     elif as_json:
         for source in sources:
-            _print_json(dataclasses.asdict(source))
+            print(json_line(dataclasses.asdict(source)))
     else:
         print(f"{'documents':>9}  {'passages':>9}  source")
         for source in sources:
             problem = f"  ({source.problems[0]})" if source.problems else ""
-            print(
-                f"{source.document_count:9,}  {source.passage_count:9,}  {_one_line(source.path + problem)}"
-            )
+            print(f"{source.document_count:9,}  {source.passage_count:9,}  {one_line(source.path + problem)}")
     return 0
 
 
@@ -94,7 +90,7 @@ def run_export(directory: Path) -> int:
         if not len(base):
             _tell(_empty_message(directory))
         for passage in base.export():
-            _print_json(passage.to_json())
+            print(json_line(passage.to_json()))
     return 0
 
 
@@ -118,7 +114,7 @@ def _progress_bar() -> Iterator[Callable[[Progress], None] | None]:
         task = bar.add_task("Looking for files", total=None)
 
         def show(now: Progress) -> None:
-            description = f"{_count(now.passages, 'passage')}  {_one_line(now.source)[-40:]}"
+            description = f"{_count(now.passages, 'passage')}  {one_line(now.source)[-40:]}"
             total = now.sources_total if now.sources_total > 1 else None
             bar.update(task, description=description, completed=now.sources_done, total=total)
 
@@ -151,31 +147,22 @@ def _print_report(report: IngestReport, *, summary_to_stderr: bool = False) -> i
 def _print_hit(rank: int, hit: Hit) -> None:
     passage = hit.passage
     place = ", ".join(filter(None, (f"{passage.source} {passage.location}".strip(), passage.date)))
-    label = _one_line(f"{rank}. {passage.title} ({place})" if passage.title else f"{rank}. {place}")
+    label = one_line(f"{rank}. {passage.title} ({place})" if passage.title else f"{rank}. {place}")
     if sys.stdout.isatty():
         from rich.console import Console
 
         console = Console(markup=False, highlight=False, emoji=False)
         console.print(label, style="bold")
         print(
-            textwrap.indent(textwrap.fill(_one_line(passage.text), min(console.width, 100) - 3), "   "),
+            textwrap.indent(textwrap.fill(one_line(passage.text), min(console.width, 100) - 3), "   "),
             end="\n\n",
         )
     else:
-        print(f"{label}: {_one_line(passage.text)}")
-
-
-def _print_json(value: dict[str, object]) -> None:
-    # JSON is UTF-8 whatever the locale says.
-    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
+        print(f"{label}: {one_line(passage.text)}")
 
 
 def _tell(message: str) -> None:
-    print(_one_line(message), file=sys.stderr)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(printable(text).split())
+    print(one_line(message), file=sys.stderr)
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,0 +1,110 @@
+"""Fetching pages and feeds, within limits of time and size."""
+
+import ipaddress
+import re
+import socket
+import time
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+import httpx
+
+from knowledge import readers
+from knowledge.errors import UserError
+
+MAX_DOWNLOAD_BYTES = 50_000_000
+SILENCE_SECONDS = 15.0
+TOTAL_SECONDS = 60.0
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_EXTENSIONS = {
+    "text/html": ".html",
+    "application/xhtml+xml": ".html",
+    "application/pdf": ".pdf",
+    "application/epub+zip": ".epub",
+    "application/json": ".json",
+    "application/x-ndjson": ".jsonl",
+    "text/csv": ".csv",
+    "text/markdown": ".md",
+    f"{_OFFICE}.wordprocessingml.document": ".docx",
+    f"{_OFFICE}.presentationml.presentation": ".pptx",
+    f"{_OFFICE}.spreadsheetml.sheet": ".xlsx",
+}
+# Servers label feeds in many ways, so the first element decides.
+_FEED_START = re.compile(rb"[^<]*(?:<[?!][^>]*>\s*)*<(?:rss|feed|rdf:RDF)\b")
+
+
+def download(url: str, folder: Path, *, linked_from: str | None = None) -> tuple[Path, str | None]:
+    """Save the URL in `folder`, under a name that tells its format. Also returns the stated charset.
+
+    A link found on a public site, `linked_from`, may not lead into the user's own network.
+    """
+    deadline = time.monotonic() + TOTAL_SECONDS
+    public_only = linked_from is not None and not _is_private(urlsplit(linked_from).hostname or "")
+
+    def check_host(request: httpx.Request) -> None:
+        if public_only and _is_private(request.url.host):
+            raise UserError("leads from a public site to a private address, so it was not fetched")
+
+    try:
+        with (
+            httpx.Client(
+                timeout=SILENCE_SECONDS,
+                follow_redirects=True,
+                max_redirects=10,
+                headers={"User-Agent": "groundchat"},
+                event_hooks={"request": [check_host]},
+            ) as client,
+            client.stream("GET", url) as response,
+        ):
+            content = _content(response, deadline)
+    except httpx.TimeoutException:
+        raise UserError(f"timed out after {SILENCE_SECONDS:g} seconds of silence; try again later") from None
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        raise UserError(f"could not be fetched ({error}); check the address and the network") from None
+    name = PurePosixPath(response.url.path)
+    stem = re.sub(r"[^\w -]", "_", name.stem or response.url.host)[:60]
+    path = folder / (stem + _extension(response, name, content))
+    path.write_bytes(content)
+    return path, response.charset_encoding if response.encoding == response.charset_encoding else None
+
+
+def _content(response: httpx.Response, deadline: float) -> bytes:
+    if not response.is_success:
+        raise UserError(
+            f"the server answered {response.status_code} {response.reason_phrase}; check the address"
+        )
+    too_large = UserError(
+        f"is over the limit of {MAX_DOWNLOAD_BYTES / 1e6:g} MB for a URL; download it first"
+    )
+    stated = response.headers.get("content-length", "")
+    if stated.isdecimal() and int(stated) > MAX_DOWNLOAD_BYTES:
+        raise too_large
+    content = bytearray()
+    for chunk in response.iter_bytes():
+        content += chunk
+        if len(content) > MAX_DOWNLOAD_BYTES:
+            raise too_large
+        if time.monotonic() > deadline:
+            raise UserError(f"timed out: it took over {TOTAL_SECONDS:g} seconds; download it first")
+    return bytes(content)
+
+
+def _extension(response: httpx.Response, name: PurePosixPath, content: bytes) -> str:
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if _FEED_START.match(content[:2000]) or media_type.endswith(("rss+xml", "atom+xml")):
+        return ".rss"
+    if media_type in _EXTENSIONS:
+        return _EXTENSIONS[media_type]
+    if readers.is_supported(name.name):
+        return name.suffix
+    if media_type in ("text/plain", ""):
+        return ".html" if content.lstrip().startswith(b"<") else ".txt"
+    raise UserError(f"is {media_type}, which is not supported")
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return any(not ipaddress.ip_address(info[4][0]).is_global for info in socket.getaddrinfo(host, None))
+    except (OSError, ValueError):
+        return False  # only a proxy knows the name, or nobody does
