@@ -20,6 +20,7 @@ class Citation:
     date: str | None
     quote: str
     url: str | None = None
+    heading: str = ""
     passage: str = ""  # the text around the quote, for showing it in context
 
     def to_json(self) -> dict[str, Any]:

@@ -1,0 +1,140 @@
+"""One turn: history, retrieve, select, generate, verify."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from knowledge import Filters, KnowledgeBase
+from pipeline.conversation import Conversation, Reply, Trace, Turn
+from pipeline.stages import browsing
+from pipeline.stages.acts import fixed_reply, is_social
+from pipeline.stages.evidence import Evidence
+from pipeline.stages.generator import Generator
+from pipeline.stages.history import History
+from pipeline.stages.language import is_english
+from pipeline.stages.ranking import Selector
+from pipeline.stages.reading import Reading, fit_message
+from pipeline.stages.retriever import InlineRetriever, Retriever, StoredRetriever
+from pipeline.stages.verifier import Verdict, Verifier
+
+TURNS_FOR_GENERATOR = 4
+STAGES = ("history", "retrieve", "select", "generate", "verify", "total")
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.milliseconds = dict.fromkeys(STAGES, 0.0)
+
+    @contextmanager
+    def __call__(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.milliseconds[stage] = round(1000 * (time.perf_counter() - started), 1)
+
+
+@dataclass
+class Chatbot:
+    """Holds no conversation of its own, so one chatbot can serve many at once."""
+
+    knowledge_base: KnowledgeBase | None
+    history: History
+    selector: Selector
+    multilingual_selector: Callable[[], Selector]  # loads it when first needed
+    generator: Generator
+    verifier: Verifier | None  # None shows the generator's raw words
+    filters: Filters = field(default_factory=Filters)
+    use_knowledge: bool = True
+
+    def reply(
+        self, conversation: Conversation, message: str, knowledge: Sequence[str] | None = None
+    ) -> Reply:
+        """Answer, and add the turn to the conversation. Given `knowledge` replaces the knowledge base."""
+        timed = Stopwatch()
+        with timed("total"):
+            fitted, warnings = fit_message(message)
+            reply = self._respond(conversation, fitted, knowledge, timed)
+        # Last, so that an interrupted turn leaves the conversation as it was.
+        conversation.turns.append(Turn(message, reply.text, reply.citations))
+        return replace(reply, timings_ms=timed.milliseconds, warnings=warnings)
+
+    def _respond(
+        self, conversation: Conversation, message: str, knowledge: Sequence[str] | None, timed: Stopwatch
+    ) -> Reply:
+        with timed("history"):
+            reading = self.history.read(conversation, message)
+        reading = replace(reading, turns=tuple(conversation.turns[-TURNS_FOR_GENERATOR:]))
+        if not self.use_knowledge:
+            with timed("generate"):
+                return Reply(self.generator.generate(reading, None).text, "generated")
+
+        retriever: Retriever
+        if knowledge is not None:
+            retriever = InlineRetriever(knowledge)
+        elif self.knowledge_base:
+            retriever = StoredRetriever(self.knowledge_base, self.filters)
+            if overview := self._overview(self.knowledge_base, reading):
+                return overview
+        elif not is_social(reading.act):
+            return Reply(fixed_reply("no_sources", message), "abstained")
+        if is_social(reading.act):
+            return Reply(fixed_reply(reading.act, message), "social")
+        if reading.act == "more":
+            return _go_on(conversation.turns, message, retriever)
+
+        with timed("retrieve"):
+            hits = retriever.retrieve(reading.query)
+        with timed("select"):
+            in_english = not hits or (is_english(message) and is_english(hits[0].passage.text))
+            selector = self.selector if in_english else self.multilingual_selector()
+            heard = browsing.Heard(conversation.turns if browsing.wants_something_new(message) else ())
+            selection = selector.select(reading, hits, heard)
+        trace = Trace(reading.standalone, selection.candidates, selection.confidence)
+        evidence = selection.evidence
+        if evidence is None:
+            why = (
+                "no sentence is likely enough to answer"
+                if hits
+                else "no passage shares a word with the query"
+            )
+            return Reply(fixed_reply("not_found", message), "abstained", trace=replace(trace, verdict=why))
+        if not (in_english and is_english(evidence.text)):
+            return _quote([evidence], replace(trace, verdict="quoted, since GPT-2 writes English only"))
+
+        with timed("generate"):
+            draft = self.generator.generate(reading, evidence)
+        with timed("verify"):
+            verdict = self.verifier.verify(reading, evidence, draft) if self.verifier else Verdict(draft.text)
+        if verdict.objection:
+            return _quote([evidence], replace(trace, verdict=f"the draft was withdrawn: {verdict.objection}"))
+        return Reply(verdict.text, "generated", (evidence.cite(),), trace=trace)
+
+    def _overview(self, knowledge_base: KnowledgeBase, reading: Reading) -> Reply | None:
+        """The reply to a request about the documents themselves, if the message is one."""
+        if name := browsing.summary_request(reading.message):
+            opening = browsing.summarise(knowledge_base, self.filters, name)
+            return (
+                _quote(opening, Trace(name, verdict="quoted from across the document")) if opening else None
+            )
+        if (topic := browsing.latest_request(reading.message)) is not None:
+            if topic.casefold() in ("it", "that", "this", "him", "her", "them"):
+                topic = " ".join(reading.carried)
+            news = browsing.latest(knowledge_base, self.filters, topic)
+            return _quote(news, Trace(topic, verdict="quoted, newest first"), dated=True) if news else None
+        if reading.act == "catalogue":
+            return Reply(browsing.describe_contents(knowledge_base, self.filters, reading.message), "social")
+        return None
+
+
+def _go_on(turns: Sequence[Turn], message: str, retriever: Retriever) -> Reply:
+    last = browsing.last_answered(turns)
+    if last is None:
+        return Reply(fixed_reply("no_topic", message), "social")
+    if evidence := browsing.next_unheard(last, turns, retriever):
+        return _quote([evidence], Trace(last.reply, verdict="quoted: the next sentence not yet said"))
+    return Reply(fixed_reply("nothing_new", message), "abstained")
+
+
+def _quote(quotes: Sequence[Evidence], trace: Trace, dated: bool = False) -> Reply:
+    text = " ".join(f"{each.passage.date}: " * dated + each.as_reply() for each in quotes)
+    return Reply(text, "quoted", tuple(each.cite() for each in quotes), trace=trace)

@@ -1,0 +1,122 @@
+"""Build a chatbot from settings. Nothing here imports torch once the models are exported."""
+
+import hashlib
+import json
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from knowledge import KnowledgeBase
+from knowledge.paths import is_url
+from pipeline.chatbot import Chatbot
+from pipeline.runtime import history_checkpoint, hub
+from pipeline.runtime.encoders import load_encoder
+from pipeline.runtime.exported import is_cached, load_exported
+from pipeline.runtime.language_models import load_language_model
+from pipeline.runtime.machine import runtime_name
+from pipeline.settings import ENTAILMENT_MODEL, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
+from pipeline.stages.generator import PROMPT_CONFIG, Generator, GroundedGenerator
+from pipeline.stages.history import History, IncrementalHistory
+from pipeline.stages.ranking import Selector
+from pipeline.stages.selector import CALIBRATION_FILE, BertSelector
+from pipeline.stages.sentence_selector import SentenceSelector
+from pipeline.stages.verifier import EntailmentVerifier
+
+BASELINE_CONFIG = "baseline.json"
+
+
+def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Chatbot:
+    """On first use this downloads and exports the models, with progress on standard error."""
+    generator, selector, history = _model_names(settings)
+    return Chatbot(
+        knowledge_base,
+        generator=load_generator(generator, settings),
+        selector=load_selector(selector),
+        history=load_history(Path(history)),
+        multilingual_selector=cache(partial(load_selector, MULTILINGUAL_RANKER)),
+        verifier=EntailmentVerifier(load_encoder(ENTAILMENT_MODEL, "classification"))
+        if settings.verify
+        else None,
+        filters=settings.filters,
+        use_knowledge=settings.use_knowledge,
+    )
+
+
+def load_generator(name: str, settings: Settings) -> Generator:
+    if is_url(name):
+        from pipeline.stages.remote_generator import RemoteGenerator
+
+        return RemoteGenerator(name)
+    if (Path(name) / BASELINE_CONFIG).is_file():
+        from pipeline.stages.baseline_generator import load_baseline
+
+        return load_baseline(Path(name))
+    if (Path(name) / PROMPT_CONFIG).is_file():
+        return GroundedGenerator(load_language_model(name), grounded_vocabulary=settings.verify)
+    from pipeline.stages.prompted_generator import load_prompted_generator
+
+    return load_prompted_generator(name)
+
+
+def load_selector(name: str) -> Selector:
+    folder = Path(name)
+    if not (folder / CALIBRATION_FILE).is_file():
+        return SentenceSelector(load_encoder(name, "classification"))
+    return BertSelector(
+        load_encoder(str(folder / "ranker"), "classification"),
+        load_encoder(str(folder / "reader"), "span"),
+        json.loads((folder / CALIBRATION_FILE).read_bytes()),
+    )
+
+
+def load_history(folder: Path) -> History:
+    config = history_checkpoint.read_config(folder)
+    base = config["base"]
+    code = [
+        Path(__file__).parent / "models" / f"{name}.py" for name in ("history", "incremental", "attention")
+    ]
+    embed = load_exported(
+        hub.model_files(base), partial(history_checkpoint.exportable_token_vectors, base), "the word vectors"
+    )
+    network = load_exported(
+        [folder / history_checkpoint.WEIGHTS_FILE, *code],
+        partial(history_checkpoint.exportable_network, folder),
+        "the history encoder",
+    )
+    return IncrementalHistory(
+        hub.load_tokenizer(base), embed, network, history_checkpoint.first_state(config)
+    )
+
+
+def download_models() -> None:
+    """Fetch and prepare every default model, so that later runs need no network."""
+    load_chatbot(None, Settings()).multilingual_selector()
+
+
+def is_ready(settings: Settings) -> bool:
+    """Whether loading will be quick and silent, so that it can run while the user types."""
+    if settings.generator or settings.selector or settings.history:
+        return False
+    # The verifier loads last.
+    return is_cached(_model_names(settings)[0], "generation") and is_cached(
+        ENTAILMENT_MODEL, "classification"
+    )
+
+
+def fingerprint(settings: Settings) -> str:
+    """Changes whenever the models or the settings do."""
+    models = [_fingerprint_model(name) for name in _model_names(settings)]
+    options = replace(settings, generator=None, selector=None, history=None)
+    return hashlib.sha256(repr((models, options, runtime_name())).encode()).hexdigest()[:16]
+
+
+def _fingerprint_model(name: str) -> str:
+    if not Path(name).is_dir():
+        return name
+    files = (file for file in Path(name).rglob("*") if file.suffix in (".json", ".safetensors"))
+    return hub.fingerprint_files(sorted(files))
+
+
+def _model_names(settings: Settings) -> list[str]:
+    chosen = {"generator": settings.generator, "selector": settings.selector, "history": settings.history}
+    return [name or str(SHIPPED_WEIGHTS / stage) for stage, name in chosen.items()]

@@ -1,0 +1,88 @@
+"""A history checkpoint: safetensors, and JSON that says what network they belong to."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from knowledge.errors import UserError
+
+FORMAT = 1
+CONFIG_FILE = "history.json"
+WEIGHTS_FILE = "history.safetensors"
+TRACES = 4
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    try:
+        config = json.loads((folder / CONFIG_FILE).read_bytes())
+    except (OSError, ValueError) as error:
+        raise UserError(f"{folder} holds no history model; name a folder made by `train history`") from error
+    if config["format"] > FORMAT:
+        raise UserError(f"{folder} was made by a newer groundchat; upgrade to use it")
+    return config
+
+
+def first_state(config: dict[str, Any], rows: int = 1) -> list[np.ndarray]:
+    """The network's state before any turn."""
+    width, token_width = config["network"]["width"], config["network"]["token_width"]
+    return [
+        np.zeros((rows, 2, width), dtype=np.float32),
+        np.zeros((rows, 2), dtype=bool),
+        np.zeros((rows, config["slots"], width), dtype=np.float32),
+        np.zeros((rows, config["slots"], TRACES), dtype=np.float32),
+        np.zeros((rows, 2, token_width), dtype=np.float32),
+    ]
+
+
+def save(network: Any, config: dict[str, Any], folder: Path) -> None:
+    from safetensors.torch import save_file
+
+    save_file({name: weight.half() for name, weight in network.state_dict().items()}, folder / WEIGHTS_FILE)
+    (folder / CONFIG_FILE).write_text(
+        json.dumps({"format": FORMAT} | config, indent=1) + "\n", encoding="utf-8"
+    )
+
+
+def load_network(folder: Path) -> Any:
+    from safetensors.torch import load_file
+
+    from pipeline.models.history import HistoryNetwork
+
+    network = HistoryNetwork(**read_config(folder)["network"])
+    network.load_state_dict(load_file(folder / WEIGHTS_FILE))
+    return network.eval()
+
+
+def load_token_vectors(base: str) -> Any:
+    from pipeline.models.history import TokenVectors
+    from pipeline.runtime.torch_models import load_torch_model
+
+    return TokenVectors(load_torch_model(base, "features")).eval()
+
+
+def exportable_network(folder: Path) -> tuple[Any, ...]:
+    config, random = read_config(folder), np.random.default_rng(0)
+    sizes, slots = config["network"], config["slots"]
+    inputs = {
+        "texts": random.normal(0, 0.4, (1, 3, 9, sizes["token_width"])).astype(np.float32),
+        "text_mask": np.ones((1, 3, 9), dtype=bool),
+        "features": np.ones((1, slots, sizes["word_features"]), dtype=np.float32),
+        "mentions": np.zeros((1, slots), dtype=np.int64),
+        "replaced": np.zeros((1, slots), dtype=bool),
+    }
+    inputs |= zip(
+        ("last_turn", "last_turn_mask", "words", "traces", "gists"), first_state(config), strict=True
+    )
+    axes = {"texts": {2: "T"}, "text_mask": {2: "T"}, "last_turn": {1: "S"}, "last_turn_mask": {1: "S"}}
+    return load_network(folder), inputs, axes
+
+
+def exportable_token_vectors(base: str) -> tuple[Any, ...]:
+    from pipeline.runtime.hub import load_tokenizer
+
+    ids = load_tokenizer(base).encode("Who built the old bridge, and when did it open to traffic?").ids
+    token_ids = np.array([ids] * 3, dtype=np.int64)
+    inputs = {"token_ids": token_ids, "mask": np.ones(token_ids.shape, dtype=bool)}
+    return load_token_vectors(base), inputs, {name: {1: "T"} for name in inputs}

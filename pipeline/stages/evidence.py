@@ -1,0 +1,88 @@
+"""What the selector hands the generator."""
+
+import re
+from dataclasses import dataclass
+
+from knowledge import Passage
+from knowledge.sentences import sentence_spans
+from pipeline.conversation import Citation, Weighed
+from pipeline.stages.words import count_words, one_line
+
+Span = tuple[int, int]
+
+MAX_QUOTE_WORDS = 58
+TITLE_WORDS = 14
+
+_NEEDS_SENTENCE_BEFORE = re.compile(
+    r"(He|She|They|His|Her|Their|It|Its|This|These|That|Those)\b|[他她它其这该]"
+)
+_CLAUSE = re.compile(r".+?(?:[,;:]\s+|[，；：]|\s[—–]\s|\n|$)", re.DOTALL)
+
+
+def subject_of(title: str, heading: str) -> str:
+    """What a passage is about, for the models to read beside it."""
+    subject = f"{title}: {heading}" if title and heading and title not in heading else heading or title
+    return " ".join(subject.split()[-TITLE_WORDS:])[-160:]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A sentence or two of a passage."""
+
+    passage: Passage
+    span: Span
+    answer: str = ""  # the words that answer, where a few words do
+
+    @property
+    def text(self) -> str:
+        return one_line(self.passage.text[slice(*self.span)])
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.passage.title, self.passage.heading)
+
+    def as_reply(self) -> str:
+        """The text, with a mark wherever a long sentence was cut."""
+        sentences = sentence_spans(self.passage.text)
+        opening = "" if any(start == self.span[0] for start, _ in sentences) else "… "
+        closing = "" if any(end == self.span[1] for _, end in sentences) else " …"
+        return opening + self.text + closing
+
+    def cite(self) -> Citation:
+        """A sentence that opens with a pronoun is quoted with the one before it, which says who is meant."""
+        passage, (start, end) = self.passage, self.span
+        sentences = sentence_spans(passage.text)
+        earlier = [begin for begin, _ in sentences if begin < start]
+        is_one_sentence = self.span in sentences
+        if earlier and is_one_sentence and _NEEDS_SENTENCE_BEFORE.match(passage.text, start):
+            start = earlier[-1] if count_words(passage.text[earlier[-1] : end]) <= MAX_QUOTE_WORDS else start
+        return Citation(
+            passage.doc_id,
+            passage.title,
+            passage.source,
+            passage.location_at(start),
+            passage.date,
+            passage.text[start:end],
+            passage.url,
+            passage.heading,
+            passage.text,
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    evidence: Evidence | None = None  # None if nothing answers
+    confidence: float = 0.0
+    candidates: tuple[Weighed, ...] = ()
+
+
+def shorten(text: str, span: Span, keep: Span) -> Span:
+    """Drop the clauses of `span` that lie furthest from `keep`, until it is short enough to quote."""
+    clauses = [match.span() for match in _CLAUSE.finditer(text, *span)]
+    while len(clauses) > 1 and count_words(text[clauses[0][0] : clauses[-1][1]]) > MAX_QUOTE_WORDS:
+        before, after = keep[0] - clauses[0][1], clauses[-1][0] - keep[1]
+        if max(before, after) < 0 and keep != span:
+            break
+        clauses.pop(0 if before > after and keep != span else -1)
+    start, end = clauses[0][0], clauses[-1][1]
+    return start, start + len(text[start:end].rstrip())

@@ -1,0 +1,130 @@
+"""The history stage: read a new message against the state that the conversation carries."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+from tokenizers import Encoding, Tokenizer
+
+from pipeline.conversation import Conversation, Turn
+from pipeline.stages.acts import ACTS, is_social, kind_of_reply, plain_act
+from pipeline.stages.language import is_english
+from pipeline.stages.reading import Reading
+from pipeline.stages.word_memory import WordMemory
+from pipeline.stages.words import count_words
+
+Arrays = Sequence[np.ndarray]
+
+SURE_OF_ACT = 0.8  # mistaking a question for small talk costs more than the reverse
+NEEDS_HISTORY = 0.25
+MOST_CARRIED = 6
+CARRIED = 0.3
+TOPIC_WEIGHT = 0.15  # in search, of any word of the current topic
+TURNS_LOOKED_BACK = 20
+
+_POINTS_BACK = re.compile(r"(?<![其吉])[他她它]|其(?!他)|[这那该此]|呢")
+_SHORT_MESSAGE_WORDS = 4
+
+
+class History(Protocol):
+    def read(self, conversation: Conversation, message: str) -> Reading: ...
+
+
+def about_sources(turn: Turn) -> Turn | None:
+    """The turn as history: small talk drops out, and so do the words of a refusal."""
+    kind = kind_of_reply(turn.reply)
+    if is_social(kind) or is_social(act := plain_act(turn.message)) or act == "catalogue":
+        return None
+    return replace(turn, reply="") if kind else turn
+
+
+def pad_tokens(encodings: Sequence[Encoding]) -> tuple[np.ndarray, np.ndarray]:
+    """Token ids (B, T), and their mask."""
+    lengths = np.array([len(encoding) for encoding in encodings])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    token_ids = np.zeros(mask.shape, dtype=np.int64)
+    token_ids[mask] = [token for encoding in encodings for token in encoding.ids]
+    return token_ids, mask
+
+
+@dataclass(frozen=True)
+class HistoryState:
+    arrays: Arrays  # the network's state
+    memory: WordMemory = WordMemory()
+    last_turn: Turn | None = None
+    turns_read: int = 0
+
+
+@dataclass(frozen=True)
+class IncrementalHistory:
+    """Each turn is encoded once, against the state that the turn before left."""
+
+    tokenizer: Tokenizer
+    embed: Callable[..., np.ndarray]
+    network: Callable[..., Arrays]
+    first_state: Arrays
+
+    def read(self, conversation: Conversation, message: str) -> Reading:
+        if act := plain_act(message):
+            return Reading(message, act)
+        if not is_english(message):
+            return _read_by_rule(conversation, message)
+        state = self._catch_up(conversation)
+        (acts, links, carry), _ = self._step(state, Turn(message, ""))
+        act_odds = np.exp(acts - acts.max())
+        if act_odds[1:].sum() > SURE_OF_ACT * act_odds.sum():
+            return Reading(message, ACTS[1 + int(acts[1:].argmax())])
+        if state.last_turn is None:
+            return Reading(message)
+
+        needs_history, same_topic = 1 / (1 + np.exp(-links))
+        words = state.memory.words
+        chances = 1 / (1 + np.exp(-carry[: len(words)]))
+        on_topic, opened_topic = state.arrays[3][0, : len(words), :2].T
+        weights = chances + TOPIC_WEIGHT * same_topic * (needs_history * on_topic + opened_topic)
+        recalled = tuple(
+            (word.text, float(weight)) for word, weight in zip(words, weights, strict=True) if weight > 0.05
+        )
+        if needs_history < NEEDS_HISTORY:
+            return Reading(message, recalled=recalled)
+        likeliest = [
+            slot
+            for slot in np.argsort(-chances)[:MOST_CARRIED]
+            if chances[slot] > min(CARRIED, chances.max() / 2)
+        ]
+        carried = sorted((words[slot] for slot in likeliest), key=lambda word: (word.turn, word.position))
+        return Reading(message, "question", tuple(word.text for word in carried), state.last_turn, recalled)
+
+    def _catch_up(self, conversation: Conversation) -> HistoryState:
+        state: HistoryState = conversation.state or HistoryState(self.first_state)
+        for turn in filter(None, map(about_sources, conversation.turns[state.turns_read :])):
+            _, state = self._step(state, turn)
+        conversation.state = state = replace(state, turns_read=len(conversation.turns))
+        return state
+
+    def _step(self, state: HistoryState, turn: Turn) -> tuple[Arrays, HistoryState]:
+        inputs, memory = state.memory.advance(turn, self.tokenizer)
+        token_ids, mask = pad_tokens(inputs.texts)
+        vectors = self.embed(token_ids, mask)
+        arrays = (vectors, mask, inputs.features, inputs.mention_positions(mask.shape[1]), inputs.replaced)
+        outputs = self.network(*(array[None] for array in arrays), *state.arrays)
+        return [logits[0] for logits in outputs[:3]], HistoryState(outputs[3:], memory, turn)
+
+
+def _read_by_rule(conversation: Conversation, message: str) -> Reading:
+    """For languages that the network doesn't know: a short or pointing message keeps the last subject."""
+    if _leans_back(message):
+        for turn in filter(None, map(about_sources, reversed(conversation.turns[-TURNS_LOOKED_BACK:]))):
+            titles = [citation.heading or citation.title for citation in turn.citations]
+            if not _leans_back(turn.message) or titles:
+                subject = (titles[0] if titles else turn.message)[:80]
+                recalled = ((subject, 0.7), (turn.message[:200], 0.3), (turn.reply[:200], 0.1))
+                points_back = _POINTS_BACK.search(message)
+                return Reading(message, carried=(subject,) if points_back else (), recalled=recalled)
+    return Reading(message)
+
+
+def _leans_back(message: str) -> bool:
+    return bool(_POINTS_BACK.search(message)) or count_words(message) <= _SHORT_MESSAGE_WORDS

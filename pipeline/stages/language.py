@@ -1,0 +1,28 @@
+"""Whether the English models can be trusted with a text."""
+
+import re
+
+_ENGLISH = frozenset(
+    "the of and to is are was were what who when where why how which that this it with for from by "
+    "does did has have be you can at".split()
+)
+# Frequent in German, French, Spanish, Portuguese, Italian, Dutch, the Nordic languages, Polish, Czech,
+# Turkish, Indonesian or Vietnamese, and rare in English.
+_FOREIGN = frozenset(
+    "der die das und ist ein eine nicht von mit wer wie wo wann wurde im zu den hat sind für "
+    "le la les est et un une des du que qui quel quelle dans où quand été sont pour il à "
+    "el los las es y en una qué quién cuándo dónde cuál cómo fue por del se "
+    "os é um uma em foi não quem onde qual quando da è di che chi della sono per "
+    "het een van niet wat waar zijn och är att og er på av vad hva hvad ja "
+    "się jest nie na w z je ve bir bu ne yang dan apa là của và".split()
+)
+_LATIN_END = 0x24F
+
+
+def is_english(text: str) -> bool:
+    """True unless another script, or another language's function words, prevail."""
+    letters = [character for character in text if character.isalpha()]
+    if sum(ord(letter) > _LATIN_END for letter in letters) > 0.3 * len(letters):
+        return False
+    words = re.findall(r"[^\W\d]+", text.casefold())
+    return sum(word in _FOREIGN for word in words) <= 1 + sum(word in _ENGLISH for word in words)

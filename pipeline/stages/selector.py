@@ -1,0 +1,164 @@
+"""The select stage: one BERT ranks the passages, another marks the answer, and a calibrated score decides."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from knowledge import Hit
+from knowledge.sentences import sentence_spans
+from pipeline.runtime.encoders import Encoder
+from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, Selection, Span, shorten
+from pipeline.stages.ranking import IsStale, Scored, choose, encode_candidate, passage_subject, relevance
+from pipeline.stages.reading import Reading, is_polar
+from pipeline.stages.words import WORD, count_words, coverage, one_line
+
+CALIBRATION_FILE = "calibration.json"
+
+# The cascade: each step passes on only what is near its best.
+LEAST_RETRIEVAL_SHARE = 0.5
+PASSAGES_READ = 3
+PASSAGE_MARGIN = 3.0
+SENTENCES_PER_PASSAGE = 2
+SENTENCE_MARGIN = 5.0
+
+LEAST_CONFIDENCE = 0.35
+WHOLE_SENTENCE_SHARE = 0.75  # a span this long says "this sentence", not "these words"
+
+
+@dataclass(frozen=True)
+class Marked:
+    """The reader's best span that starts in one sentence."""
+
+    evidence: Evidence
+    margin: float  # its logit over that of "no answer here"
+    share: float  # the log of the sentence's share of the passage's probability
+
+
+@dataclass(frozen=True)
+class Finalist:
+    evidence: Evidence
+    retrieval_score: float
+    signals: dict[str, float]
+
+
+@dataclass(frozen=True)
+class BertSelector:
+    ranker: Encoder
+    reader: Encoder
+    calibration: Mapping[str, float]  # a weight for each signal; their sum is log-odds of a right answer
+
+    def select(self, reading: Reading, hits: Sequence[Hit], is_stale: IsStale) -> Selection:
+        scored = [
+            Scored(each.evidence, each.retrieval_score, self._log_odds(each.signals))
+            for each in self.finalists(reading, hits, is_stale)
+        ]
+        return choose(scored, LEAST_CONFIDENCE)
+
+    def _log_odds(self, signals: Mapping[str, float]) -> float:
+        return sum(weight * signals[name] for name, weight in self.calibration.items())
+
+    def finalists(self, reading: Reading, hits: Sequence[Hit], is_stale: IsStale) -> list[Finalist]:
+        question = reading.question
+        hits = [hit for hit in hits if hit.score >= LEAST_RETRIEVAL_SHARE * hits[0].score]
+        ranks = relevance(self.ranker, question, [(passage_subject(h.passage), h.passage.text) for h in hits])
+        worth_reading = [
+            i for i in np.argsort(-ranks)[:PASSAGES_READ] if ranks[i] > ranks.max() - PASSAGE_MARGIN
+        ]
+        marks = [(i, marked) for i in worth_reading for marked in self._read(question, hits[i], is_stale)]
+        texts = [(marked.evidence.subject, marked.evidence.text) for _, marked in marks]
+        sentence_ranks = relevance(self.ranker, question, texts)
+        finalists = []
+        for (index, marked), sentence_rank in zip(marks, sentence_ranks, strict=True):
+            signals = {
+                "bias": 1.0,
+                "retrieval_share": hits[index].score / hits[0].score,
+                "passage": ranks[index] / 4,
+                "passage_lead": _lead(ranks, index) / 4,
+                "sentence": sentence_rank / 4,
+                "sentence_gap": (sentence_rank - sentence_ranks.max()) / 4,
+                "span": marked.margin / 4,
+                "span_capped": float(np.tanh(marked.margin / 3)),
+                "span_gap": (marked.margin - max(other.margin for _, other in marks)) / 4,
+                "sentence_share": marked.share,
+            }
+            signals |= _wording_signals(reading, marked.evidence, signals)
+            finalists.append(Finalist(marked.evidence, hits[index].score, signals))
+        return finalists
+
+    def _read(self, question: str, hit: Hit, is_stale: IsStale) -> list[Marked]:
+        text = hit.passage.text
+        encoding, lead = encode_candidate(self.reader.tokenizer, question, passage_subject(hit.passage), text)
+        (logits,) = self.reader([encoding])  # (tokens, 2)
+        offsets = np.array(encoding.offsets) - lead
+        in_text = np.array([segment == 1 for segment in encoding.sequence_ids]) & (offsets[:, 0] >= 0)
+        found = list(_best_spans(text, logits[in_text], offsets[in_text], is_stale))
+        if not found:
+            return []
+        total = np.logaddexp.reduce([mass for mass, *_ in found])
+        marks = [
+            Marked(_evidence(hit, sentences, span), score - float(logits[0].sum()), float(mass - total))
+            for mass, score, sentences, span in sorted(found, reverse=True)[:SENTENCES_PER_PASSAGE]
+        ]
+        return [marked for marked in marks if marked.share > -SENTENCE_MARGIN]
+
+
+def _best_spans(
+    text: str, logits: np.ndarray, offsets: np.ndarray, is_stale: IsStale
+) -> Iterator[tuple[float, float, Span, Span]]:
+    """For the spans that start in each sentence: their log mass, and the best's score, sentences and place."""
+    sentences = sentence_spans(text)
+    owners = np.searchsorted([start for start, _ in sentences], offsets[:, 1] - 1, side="right") - 1
+    for index, (start, end) in enumerate(sentences):
+        firsts = np.flatnonzero(owners == index)
+        if not len(firsts) or is_stale(text[start:end]):
+            continue
+        # A span may run on into the next sentence, if the two are short enough to quote.
+        next_end = sentences[min(index + 1, len(sentences) - 1)][1]
+        reach = index + (count_words(text[start:next_end]) <= MAX_QUOTE_WORDS)
+        lasts = np.flatnonzero((owners >= index) & (owners <= reach))
+        scores = logits[firsts, 0][:, None] + logits[lasts, 1][None, :]  # (firsts, lasts)
+        scores = np.where(firsts[:, None] <= lasts[None, :], scores, -np.inf)
+        first, last = np.unravel_index(scores.argmax(), scores.shape)
+        span = (max(start, int(offsets[firsts[first], 0])), int(offsets[lasts[last], 1]))
+        mass = float(scores.max() + np.log(np.exp(scores - scores.max()).sum()))
+        yield mass, float(scores.max()), (start, sentences[owners[lasts[last]]][1]), span
+
+
+def _evidence(hit: Hit, sentences: Span, span: Span) -> Evidence:
+    text = hit.passage.text
+    # Tokens are parts of words, and half a name or number is a wrong one.
+    words = [m.span() for m in WORD.finditer(text, *sentences) if m.end() > span[0] and m.start() < span[1]]
+    if not words or span[1] - span[0] > WHOLE_SENTENCE_SHARE * (sentences[1] - sentences[0]):
+        return Evidence(hit.passage, shorten(text, sentences, sentences))
+    span = (min(span[0], words[0][0]), max(span[1], words[-1][1]))
+    return Evidence(hit.passage, shorten(text, sentences, span), one_line(text[slice(*span)]))
+
+
+def _lead(scores: np.ndarray, index: int) -> float:
+    """How far a score is ahead of the best other one, or behind it."""
+    others = np.delete(scores, index)
+    return float(np.clip(scores[index] - others.max(initial=-np.inf), -6, 6))
+
+
+def _wording_signals(reading: Reading, evidence: Evidence, scores: Mapping[str, float]) -> dict[str, float]:
+    passage = f"{evidence.subject} {evidence.passage.text}"
+    names = " ".join(word for word in WORD.findall(reading.message)[1:] if not word.islower() and word != "I")
+    follows, is_open, polar = (
+        float(bool(reading.previous)),
+        float(not evidence.answer),
+        is_polar(reading.message),
+    )
+    return {
+        "words_in_passage": coverage(reading.standalone, passage),
+        "words_in_sentence": coverage(reading.standalone, f"{evidence.subject} {evidence.text}"),
+        "names_missing": 1 - coverage(names, passage) if coverage(names, names) else 0.0,
+        "answer_in_message": coverage(evidence.answer, reading.message),
+        "polar": float(polar),
+        "follows": follows,
+        "follows_span": follows * scores["span"],
+        "follows_sentence": follows * scores["sentence"],
+        "open": is_open,
+        "open_span": is_open * scores["span"],
+        "open_sentence": is_open * scores["sentence"],
+    }

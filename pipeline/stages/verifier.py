@@ -1,0 +1,130 @@
+"""The verify stage: let through only what the evidence supports."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Protocol
+
+import numpy as np
+
+from knowledge.analysis import terms
+from pipeline.runtime.encoders import Encoder
+from pipeline.stages.evidence import Evidence
+from pipeline.stages.generator import Draft
+from pipeline.stages.reading import Reading, is_polar
+from pipeline.stages.words import WORD, encode_pair
+
+LEAST_ENTAILMENT = 0.9
+LEAST_POLAR_AGREEMENT = 0.8
+
+_VERDICT_WORD = re.compile(r"(Yes|No)[,.] ")
+_NEGATIONS = frozenset("no not never neither nor none nobody nothing cannot without".split())
+# Dropping one of these from in front of the words that it governs makes a claim that the source doesn't.
+_QUALIFIERS = _NEGATIONS | frozenset(
+    "may might could allegedly reportedly alleged possibly probably perhaps almost nearly hardly rarely".split()
+)
+_CONDITIONS = re.compile(r"\b(unless|except|only if|only when|provided that|as long as)\b", re.IGNORECASE)
+_PERSONAL = frozenset("i me my mine we our he him his she her".split())
+# Words that join facts without adding one.
+_GLUE = frozenset(
+    terms("called named known include includes one other used because said says made located costs")
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str = ""  # what may be shown; empty if the draft was stopped
+    objection: str = ""  # names the check, never the withdrawn words
+
+
+class Verifier(Protocol):
+    def verify(self, reading: Reading, evidence: Evidence, draft: Draft) -> Verdict: ...
+
+
+def _words(text: str) -> list[str]:
+    return WORD.findall(re.sub(r"n['’]t\b", " not", text.casefold()).replace("cannot", "can not"))
+
+
+def object_to_wording(claim: str, source: str) -> str:
+    """The faults that comparing words can find. Empty if there is none."""
+    claim_words, source_words = _words(claim), _words(source)
+    new_words = set(claim_words) - set(source_words)
+    if not claim_words:
+        return "it was empty"
+    if any(character.isdigit() for word in new_words for character in word):
+        return "it had a number that the source doesn't"
+    if set(terms(claim)) - set(terms(source)) - _GLUE or new_words & _PERSONAL:
+        return "it had a word that the source doesn't"
+    if set(re.findall(r"[$£€¥%°]|(?<!\w)[-−](?=\d)", claim)) - set(source):
+        return "it had a sign that the source doesn't"
+    if new_words & _NEGATIONS:
+        return "it added a negation"
+    dropped = (set(source_words) & _QUALIFIERS) - set(claim_words)
+    for start, _, length in SequenceMatcher(
+        None, source_words, claim_words, autojunk=False
+    ).get_matching_blocks():
+        if terms(" ".join(source_words[start : start + length])) and dropped & set(
+            source_words[max(start - 1, 0) : start]
+        ):
+            return "it dropped a negation or a doubt"
+    if _CONDITIONS.search(source) and not _CONDITIONS.search(claim):
+        return "it dropped a condition"
+    if claim.count("(") != claim.count(")") or claim.count("“") != claim.count("”") or claim.count('"') % 2:
+        return "" if claim in source else "it left a bracket or quotation open"
+    return ""
+
+
+def _holds(text: str, part: str) -> bool:
+    wanted = re.sub(r"^((a|an|the|in|on|at|by|from|to|for|of|with|as) )+", "", " ".join(_words(part)))
+    return f" {wanted} " in f" {' '.join(_words(text))} "
+
+
+@dataclass(frozen=True)
+class EntailmentVerifier:
+    """Word checks stop changed names, numbers and negations; an NLI model stops swapped roles and splices."""
+
+    model: Encoder
+
+    def verify(self, reading: Reading, evidence: Evidence, draft: Draft) -> Verdict:
+        opening = _VERDICT_WORD.match(draft.text)
+        opening = None if opening and evidence.text.startswith(opening[0]) else opening
+        claim = _capitalise(draft.text[opening.end() :], evidence.text) if opening else draft.text
+        if not draft.complete:
+            return Verdict(objection="it ran on too long")
+        if evidence.answer and not _holds(claim, evidence.answer):
+            return Verdict(objection="it left out the answer")
+        if objection := self.object_to(claim, evidence.subject, evidence.text):
+            return Verdict(objection=objection)
+        # The fact stands without its "Yes" or "No", so that word stays only where a second model agrees.
+        if opening and is_polar(reading.message):
+            label = "entailment" if opening[1] == "Yes" else "contradiction"
+            if self._judge(evidence.text, reading.message)[label] >= LEAST_POLAR_AGREEMENT:
+                return Verdict(draft.text)
+        return Verdict(claim)
+
+    def object_to(self, claim: str, subject: str, quote: str) -> str:
+        """Why the quote doesn't support the claim. Empty if it does."""
+        if claim == quote:
+            return ""
+        source = f"{subject}. {quote}" if subject else quote
+        if objection := object_to_wording(claim, source):
+            return objection
+        return (
+            ""
+            if self._judge(source, claim)["entailment"] >= LEAST_ENTAILMENT
+            else "the source doesn't entail it"
+        )
+
+    def _judge(self, premise: str, hypothesis: str) -> dict[str, float]:
+        (logits,) = self.model(
+            [encode_pair(self.model.tokenizer, premise, hypothesis, self.model.max_tokens)]
+        )
+        odds = np.exp(logits - logits.max())
+        return dict(zip(self.model.labels, odds / odds.sum(), strict=True))
+
+
+def _capitalise(claim: str, source: str) -> str:
+    """Start a sentence, unless its first word is spelt as the source has it, like iPhone or max_size."""
+    first = claim.partition(" ")[0]
+    is_identifier = first in source and not (first.replace("-", "").isalpha() and first.islower())
+    return claim if is_identifier else claim[:1].upper() + claim[1:]

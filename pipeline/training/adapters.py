@@ -1,0 +1,48 @@
+"""LoRA adapters over pretrained models, and padding for their batches."""
+
+import copy
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+from safetensors.torch import save_file
+from torch.nn.utils.rnn import pad_sequence
+
+from pipeline.runtime.torch_models import Task, load_torch_model
+
+LORA_RANK = 16
+
+
+def with_adapter(name: str, task: Task, **config_changes: Any) -> Any:
+    """The model, frozen, with a trainable adapter on each linear layer."""
+    # A folder is named in full, since the adapter may be loaded from anywhere.
+    base = str(Path(name).resolve()) if Path(name).is_dir() else name
+    model = load_torch_model(base, task, **config_changes)
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0  # on a CPU it is slow, and an epoch or two doesn't overfit
+    config = peft.LoraConfig(r=LORA_RANK, lora_alpha=2 * LORA_RANK, target_modules="all-linear")
+    with warnings.catch_warnings(action="ignore"):  # peft announces that GPT-2's weights are transposed
+        return peft.get_peft_model(model, config)
+
+
+def save_adapter(model: Any, folder: Path) -> None:
+    """peft's format, in half precision to keep the package small."""
+    folder.mkdir(parents=True, exist_ok=True)
+    weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
+    partial = folder / "adapter_model.partial"
+    save_file({name: weight.half().contiguous() for name, weight in weights.items()}, partial)
+    config = copy.copy(model.peft_config["default"])
+    config.target_modules = sorted(config.target_modules)
+    config.save_pretrained(folder)
+    partial.replace(folder / "adapter_model.safetensors")
+
+
+def pad(sequences: Sequence[Sequence[int]], value: int = 0) -> torch.Tensor:
+    """(B, T), padded on the right."""
+    return pad_sequence(
+        [torch.tensor(sequence) for sequence in sequences], batch_first=True, padding_value=value
+    )

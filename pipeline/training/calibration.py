@@ -1,0 +1,81 @@
+"""Fit the weights that turn the selector's signals into the chance that a sentence answers."""
+
+import json
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from accelerate import PartialState
+from torch.nn import functional
+from tqdm import tqdm
+
+from knowledge.errors import UserError
+from pipeline.runtime.encoders import load_encoder
+from pipeline.stages.retriever import PASSAGES
+from pipeline.stages.selector import CALIBRATION_FILE, BertSelector
+from pipeline.training.questions import Question
+
+MAX_QUESTIONS = 1500
+# How often a first question is asked again without its passage, and without its whole subject.
+WITHOUT_PASSAGE = 0.25
+WITHOUT_SUBJECT = 0.15
+WEIGHT_DECAY = 1.0
+
+# A question's finalists: the signals of each, and whether it answers.
+Trial = list[tuple[dict[str, float], bool]]
+
+
+def run_trials(selector: BertSelector, questions: Sequence[Question]) -> list[Trial]:
+    chance, trials = random.Random(0), []
+    for question in tqdm(chance.sample(questions, min(len(questions), MAX_QUESTIONS)), desc="calibrating"):
+        reading, pools = question.row.reading(), [question.hits]
+        if question.gold and not reading.previous:
+            gold, draw = question.gold[0], chance.random()
+            if draw < WITHOUT_PASSAGE:
+                pools.append([hit for hit in question.hits if hit.passage != gold])
+            elif draw < WITHOUT_PASSAGE + WITHOUT_SUBJECT:
+                pools.append([hit for hit in question.hits if hit.passage.title != gold.title])
+        for hits in pools:
+            finalists = selector.finalists(reading, hits[:PASSAGES], is_stale=lambda sentence: False)
+            trials.append(
+                [
+                    (each.signals, question.is_answered_by(each.evidence.passage, each.evidence.text))
+                    for each in finalists
+                ]
+            )
+    return [trial for trial in trials if trial]
+
+
+def fit_weights(trials: Sequence[Trial]) -> dict[str, float]:
+    """Logistic regression over all finalists."""
+    finalists = [finalist for trial in trials for finalist in trial]
+    if not finalists:
+        raise UserError("no validation row shares a word with the knowledge, so nothing can be calibrated")
+    signals = torch.tensor(
+        [list(signals.values()) for signals, _ in finalists], dtype=torch.float64
+    )  # (N, F)
+    answers = torch.tensor([is_right for _, is_right in finalists], dtype=torch.float64)
+    weights = torch.zeros(signals.shape[1], dtype=torch.float64, requires_grad=True)
+    optimizer = torch.optim.LBFGS([weights], max_iter=500, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        optimizer.zero_grad()
+        total = functional.binary_cross_entropy_with_logits(signals @ weights, answers, reduction="sum")
+        total = total + WEIGHT_DECAY * weights.square().sum()
+        total.backward()
+        return total
+
+    optimizer.step(loss)
+    return {name: round(weight, 4) for name, weight in zip(finalists[0][0], weights.tolist(), strict=True)}
+
+
+def calibrate(questions: Sequence[Question], folder: Path) -> None:
+    """`questions` must be ones that the folder's ranker and reader weren't trained on."""
+    if PartialState().is_main_process:
+        ranker, reader = (
+            load_encoder(str(folder / "ranker"), "classification"),
+            load_encoder(str(folder / "reader"), "span"),
+        )
+        weights = fit_weights(run_trials(BertSelector(ranker, reader, {}), questions))
+        (folder / CALIBRATION_FILE).write_text(json.dumps(weights, indent=1) + "\n", encoding="utf-8")

@@ -1,0 +1,192 @@
+"""`train history`: the incremental encoder learns what a message needs from the turns before it."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from pipeline.conversation import Citation, Turn
+from pipeline.models.history import HistoryNetwork
+from pipeline.runtime import history_checkpoint
+from pipeline.runtime.hub import load_tokenizer
+from pipeline.settings import HISTORY_BASE
+from pipeline.stages.acts import ACTS, kind_of_reply
+from pipeline.stages.history import pad_tokens
+from pipeline.stages.word_memory import SLOTS, WORD_FEATURES, TurnInputs, WordMemory
+from pipeline.training.options import TrainingOptions
+from pipeline.training.rows import Row
+from pipeline.training.trainer import Job, fit
+
+WIDTH = 128
+VARIANTS = 4  # of each conversation: with other openings, endings, and forms of reply
+MAX_TURNS = 12
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Step:
+    """One turn's inputs, and the labels of its message."""
+
+    inputs: TurnInputs
+    act: int
+    links: tuple[int, int]  # needs history, same topic
+    carry: np.ndarray  # (SLOTS,)
+
+
+class HistoryLoss(nn.Module):
+    def __init__(self, network: HistoryNetwork, config: dict[str, Any]) -> None:
+        super().__init__()
+        self.network, self.config = network, config
+
+    def forward(self, steps: list[dict[str, Any]]) -> Tensor:
+        """Conversations come longest first, so each step's rows are the first rows of the step before."""
+        device, losses = steps[0]["acts"].device, []
+        first_state = history_checkpoint.first_state(self.config, len(steps[0]["acts"]))
+        state = [torch.from_numpy(array).to(device) for array in first_state]
+        for step in steps:
+            rows = len(step["acts"])
+            acts, links, carry, *state = self.network(*step["inputs"], *(part[:rows] for part in state))
+            losses.append(functional.cross_entropy(acts, step["acts"], ignore_index=UNKNOWN, reduction="sum"))
+            for logits, labels in ((links, step["links"]), (carry, step["carry"])):
+                known = labels != UNKNOWN
+                losses.append(
+                    functional.binary_cross_entropy_with_logits(logits[known], labels[known], reduction="sum")
+                )
+        return torch.stack(losses).sum()
+
+
+def conversations(rows: Sequence[Row]) -> list[list[Row]]:
+    """Rows chained into conversations. A turn that has no row of its own is read, but has no labels."""
+    path = lambda row: (row.title, *(turn.message for turn in row.turns), row.message)  # noqa: E731
+    by_path = {path(row): row for row in rows}
+    continued = {key[:length] for key in by_path for length in range(2, len(key))}
+    return [
+        [
+            by_path.get(key[: index + 2]) or Row((), turn.message, turn.reply, evidence="")
+            for index, turn in enumerate(row.turns)
+        ]
+        + [row]
+        for key, row in by_path.items()
+        if key not in continued
+    ]
+
+
+def episodes(rows: Sequence[Row], variants: int) -> list[list[list[Row]]]:
+    """Each a few conversations in a row, so that the topic changes; often small talk ends it."""
+    chance = random.Random(0)
+    small_talk = [[row] for row in rows if row.act != "question"]
+    chained = conversations([row for row in rows if row.act == "question"])
+    dialogues = [each for each in chained if len(each) > 1] or chained
+    made = []
+    for _ in range(variants):
+        for dialogue in dialogues:
+            other = chance.choice(dialogues)
+            before = [other[: chance.randint(1, 4)]] if chance.random() < 0.4 else []
+            endings = small_talk if small_talk and chance.random() < 0.5 else chained
+            made.append([*before, dialogue[:MAX_TURNS], chance.choice(endings)[:1]])
+    return made + [[each] for each in small_talk]
+
+
+def _as_heard(row: Row, style: str) -> Turn:
+    """A turn as chat keeps it, as a plain transcript has it, or with the bare answer as its reply."""
+    reply = "" if kind_of_reply(row.reply) else row.reply
+    if style == "cited" and (evidence := row.find_evidence()):
+        return Turn(row.message, reply, (Citation("", row.title, "", "", None, evidence),))
+    return Turn(row.message, (row.answer or reply) if style == "terse" else reply)
+
+
+def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random.Random) -> list[Step]:
+    memory, steps, last_title = WordMemory(), [], None
+    style = chance.choice(["cited", "cited", "plain", "terse"])
+    for conversation in episode:
+        for index, row in enumerate(conversation):
+            needed = row.needed_words()
+            carry = np.full(SLOTS, UNKNOWN, dtype=np.float32)
+            links = (UNKNOWN, UNKNOWN)
+            is_labelled = index == 0 or bool(row.turns)
+            if memory.turns and row.act == "question" and is_labelled:
+                carry[: len(memory.words)] = [word.key in needed for word in memory.words]
+                links = (bool(needed), index > 0 or (bool(row.title) and row.title == last_title))
+            if row.act != "question" and chance.random() < 0.5:
+                row = replace(
+                    row, message=row.message.lower().rstrip("?.!") + chance.choice(["", "", "!", "."])
+                )
+            inputs, memory = memory.advance(_as_heard(row, style), tokenizer)
+            steps.append(Step(inputs, ACTS.index(row.act) if is_labelled else UNKNOWN, links, carry))
+            last_title = row.title
+    return steps
+
+
+def embed_texts(examples: Sequence[list[Step]], base: str) -> dict[tuple[int, ...], Tensor]:
+    """The frozen token vectors (T, E) of every distinct text, computed once."""
+    texts = {tuple(text.ids): text for steps in examples for step in steps for text in step.inputs.texts}
+    keys, model, vectors = sorted(texts, key=len), history_checkpoint.load_token_vectors(base), {}
+    for start in tqdm(range(0, len(keys), 64), desc="embedding"):
+        batch = keys[start : start + 64]
+        with torch.no_grad():
+            embedded = model(*map(torch.from_numpy, pad_tokens([texts[key] for key in batch])))
+        vectors |= {key: row[: len(key)].half() for key, row in zip(batch, embedded, strict=True)}
+    return vectors
+
+
+def collate(examples: Sequence[list[Step]], vectors: dict[tuple[int, ...], Tensor]) -> dict[str, Any]:
+    examples, batches = sorted(examples, key=len, reverse=True), []
+    stack = lambda arrays: torch.from_numpy(np.stack(list(arrays)))  # noqa: E731
+    for index in range(len(examples[0])):
+        steps = [example[index] for example in examples if index < len(example)]
+        texts = [text for step in steps for text in step.inputs.texts]
+        padded = nn.utils.rnn.pad_sequence([vectors[tuple(text.ids)] for text in texts], batch_first=True)
+        inputs = [
+            padded.float().unflatten(0, (-1, 3)),
+            torch.from_numpy(pad_tokens(texts)[1]).unflatten(0, (-1, 3)),
+            stack(step.inputs.features for step in steps),
+            stack(step.inputs.mention_positions(padded.shape[1]) for step in steps),
+            stack(step.inputs.replaced for step in steps),
+        ]
+        labels = {
+            "acts": torch.tensor([step.act for step in steps]),
+            "links": torch.tensor([step.links for step in steps], dtype=torch.float32),
+            "carry": stack(step.carry for step in steps),
+        }
+        batches.append({"inputs": inputs} | labels)
+    return {"steps": batches}
+
+
+def train_history(training: list[Row], validation: list[Row], out: Path, options: TrainingOptions) -> None:
+    tokenizer, chance = load_tokenizer(HISTORY_BASE), random.Random(options.seed)
+    training_steps, validation_steps = (
+        [label_episode(episode, tokenizer, chance) for episode in episodes(rows, variants)]
+        for rows, variants in ((training, VARIANTS), (validation, 1))
+    )
+    vectors = embed_texts(training_steps + validation_steps, HISTORY_BASE)
+    token_width = next(iter(vectors.values())).shape[1] if vectors else 1
+    sizes = {"token_width": token_width, "width": WIDTH, "acts": len(ACTS), "word_features": WORD_FEATURES}
+    config = {"base": HISTORY_BASE, "slots": SLOTS, "network": sizes}
+    torch.manual_seed(options.seed)
+    network = (
+        history_checkpoint.load_network(Path(options.start_from))
+        if options.start_from
+        else HistoryNetwork(**sizes)
+    )
+    job = Job(
+        HistoryLoss(network, config),
+        training_steps,
+        validation_steps,
+        partial(collate, vectors=vectors),
+        length=lambda steps: sum(len(text) for step in steps for text in step.inputs.texts),
+        units=len,
+        save=partial(history_checkpoint.save, network, config),
+        epochs=2,
+        batch_size=16,
+        learning_rate=1e-3,
+    )
+    fit(job, out, options)

@@ -1,0 +1,176 @@
+"""Build the rows that the shipped weights are trained on.
+
+    python -m pipeline.training.public_rows DATA_FOLDER rows.jsonl
+
+The texts come from public data sets, which DATA_FOLDER holds in their upstream formats. The conversations
+about them in labels/ are model-written, and point into those texts by offset.
+"""
+
+import csv
+import json
+import re
+import sys
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from knowledge.sentences import sentence_spans
+from pipeline.stages.acts import fixed_reply
+from pipeline.stages.words import coverage
+
+LABELS = Path(__file__).parent / "labels"
+# The questions on these SQuAD articles are kept for evaluation.
+EVALUATION_ARTICLES = frozenset(
+    "Super_Bowl_50 Computational_complexity_theory Sky_(United_Kingdom) Oxygen Amazon_rainforest Black_Death "
+    "American_Broadcasting_Company Civil_disobedience Jacksonville,_Florida Yuan_dynasty Prime_number "
+    "Imperialism".split()
+)
+_FIRST_OR_SECOND_PERSON = re.compile(r"\b(i|me|my|we|our|you|your)\b|[?!]", re.IGNORECASE)
+
+Record = dict[str, Any]
+
+
+def _json_lines(path: Path) -> list[Any]:
+    with path.open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def _row(history: list[str], message: str, reply: str, **labels: Any) -> Record:
+    texts = [*history, message, reply]
+    messages = [
+        {"role": ("user", "assistant")[index % 2], "content": text} for index, text in enumerate(texts)
+    ]
+    return {"messages": messages} | labels
+
+
+def _detokenise(text: str) -> str:
+    """Natural Questions puts spaces around punctuation."""
+    text = re.sub(r"`` ?| ?''", '"', text).replace(" -- ", "–").replace(" - ", "-").replace(" / ", "/")
+    text = re.sub(r" ([,.;:!?%)\]]|'s\b|n't\b|'(?= ))", r"\1", text)
+    return re.sub(r"([(\[$£]) ", r"\1", text).strip()
+
+
+def _squad_sections(articles: list[Record]) -> Iterator[tuple[str, str, str, list[Record]]]:
+    """Each two paragraphs as a document: its key, title, text and paragraphs."""
+    for article in articles:
+        if article["title"] not in EVALUATION_ARTICLES:
+            for first in range(0, len(article["paragraphs"]), 2):
+                paragraphs = article["paragraphs"][first : first + 2]
+                text = "\n\n".join(paragraph["context"] for paragraph in paragraphs)
+                yield (
+                    f"squad:{article['title']}:{first}",
+                    article["title"].replace("_", " "),
+                    text,
+                    paragraphs,
+                )
+
+
+def _squad(folder: Path) -> list[Record]:
+    with zipfile.ZipFile(folder / "squad11_dev/dev-v1.1.json.zip") as archive:
+        return json.loads(archive.read("dev-v1.1.json"))["data"]
+
+
+def documents(folder: Path) -> dict[str, tuple[str, str]]:
+    """The title and text of every document that the labels may name."""
+    found = {key: (title, text) for key, title, text, _ in _squad_sections(_squad(folder))}
+    for item in _json_lines(folder / "qed/qed-dev.jsonlines"):
+        found[f"qed:{item['example_id']}"] = (item["title_text"], _detokenise(item["paragraph_text"]))
+    for path in sorted(folder.glob("clapnq/annotated_data/dev/*.jsonl")):
+        for item in _json_lines(path):
+            passage = item["passages"][0]
+            found[f"clapnq:{item['id']}"] = (passage["title"], _detokenise(passage["text"]))
+    for path in sorted(folder.glob("wikinews/*.csv")):
+        with path.open(encoding="utf-8") as file:
+            found |= {
+                f"wikinews:{item['url']}": (item["title"], item["text"]) for item in csv.DictReader(file)
+            }
+    for item in _json_lines(LABELS / "invented_documents.jsonl"):
+        found[item["document"]] = (item["title"], item["text"])
+    return found
+
+
+def conversation_rows(folder: Path) -> Iterator[Record]:
+    texts = documents(folder)
+    for conversation in _json_lines(LABELS / "conversations.jsonl"):
+        title, text = texts[conversation["document"]]
+        history: list[str] = []
+        for turn in conversation["turns"]:
+            message = turn["message"]
+            labels = {"title": title, "standalone": turn.get("standalone", message)}
+            reply = turn.get("reply") or fixed_reply("not_found", message)
+            if turn.get("opener"):
+                reply = "What would you like to know?"
+            else:
+                evidence = text[slice(*turn["evidence"])] if "evidence" in turn else ""
+                labels |= {"knowledge": [text], "evidence": evidence, "answer": turn.get("answer", "")}
+            yield _row(history, message, reply, **labels)
+            history += [message, reply]
+
+
+def squad_rows(folder: Path) -> Iterator[Record]:
+    """People's questions. Those without a model-written reply train the selector alone."""
+    replies = {item["id"]: item["reply"] for item in _json_lines(LABELS / "squad_replies.jsonl")}
+    (second_version,) = folder.glob("squad20_dev_half/**/dev-v2.0.json")
+    for articles, impossible in (
+        (_squad(folder), False),
+        (json.loads(second_version.read_bytes())["data"], True),
+    ):
+        for _, title, text, paragraphs in _squad_sections(articles):
+            for paragraph in paragraphs:
+                context = paragraph["context"]
+                for question in paragraph["qas"]:
+                    if question.get("is_impossible", False) != impossible:
+                        continue
+                    evidence, answer = ("", "") if impossible else _answer_in(context, question["answers"][0])
+                    labels = {"title": title, "knowledge": [text], "evidence": evidence, "answer": answer}
+                    yield _row([], question["question"].strip(), replies.get(question["id"], ""), **labels)
+
+
+def _answer_in(context: str, answer: Record) -> tuple[str, str]:
+    start, end = answer["answer_start"], answer["answer_start"] + len(answer["text"])
+    sentences = [span for span in sentence_spans(context) if span[0] < end and span[1] > start]
+    return context[sentences[0][0] : sentences[-1][1]], answer["text"]
+
+
+def wizard_rows(folder: Path) -> Iterator[Record]:
+    """People's replies to remarks, where the sentence that they chose supports every word."""
+    for dialogue in json.loads((folder / "wow_seen/data/wow/valid.json").read_bytes()):
+        for (message, reply), knowledge in zip(dialogue["dialogue"], dialogue["meta"], strict=False):
+            is_tidy = (
+                reply[:1].isupper() and reply.endswith(".") and not _FIRST_OR_SECOND_PERSON.search(reply)
+            )
+            if knowledge and is_tidy and "?" not in message and coverage(reply, knowledge[0]) == 1:
+                yield _row([], message, reply, knowledge=knowledge)
+
+
+def cast_rows(folder: Path) -> Iterator[Record]:
+    """People's follow-ups with their rewrites, for the history stage."""
+    for path in sorted(
+        [*folder.glob("trec_cast/*/*manual*.json"), *folder.glob("trec_cast/*/*flattened*.json")]
+    ):
+        for topic in json.loads(path.read_bytes()):
+            history: list[str] = []
+            for turn in topic["turn"]:
+                message, reply = turn.get("raw_utterance") or turn["utterance"], turn.get("response", "")
+                yield _row(history, message, reply, standalone=turn["manual_rewritten_utterance"])
+                history += [message, reply]
+
+
+def small_talk_rows(folder: Path) -> Iterator[Record]:
+    for item in _json_lines(LABELS / "small_talk.jsonl"):
+        yield _row([], item["message"], "", act=item["act"])
+
+
+def main(folder: Path, out: Path) -> None:
+    with out.open("w", encoding="utf-8") as file:
+        for source in (conversation_rows, squad_rows, wizard_rows, cast_rows, small_talk_rows):
+            rows = list(source(folder))
+            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+            print(f"{source.__name__}: {len(rows)}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,119 @@
+"""Training rows: a conversation whose last message is the reply to learn, and the knowledge behind it."""
+
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from knowledge.analysis import terms
+from knowledge.errors import UserError
+from knowledge.readers.records import read_records
+from knowledge.sentences import sentence_spans
+from pipeline.conversation import Turn, split_transcript
+from pipeline.stages.acts import ACTS, Act
+from pipeline.stages.reading import Reading
+from pipeline.stages.word_memory import keyed_words
+
+VALIDATION_PERCENT = 12
+
+
+@dataclass(frozen=True)
+class Row:
+    """docs/training.md describes the fields. A label that is None is derived from the rest."""
+
+    turns: tuple[Turn, ...]
+    message: str
+    reply: str
+    knowledge: tuple[str, ...] = ()
+    title: str = ""
+    evidence: str | None = None  # "" if the knowledge doesn't answer
+    answer: str = ""
+    standalone: str | None = None
+    act: Act = "question"
+    goal: str = ""
+    candidates: tuple[str, ...] = ()
+
+    def find_evidence(self) -> str:
+        """Unless labelled: the sentence that shares most with the reply (KnowledGPT's pseudo-label)."""
+        if self.evidence is not None:
+            return self.evidence
+        sentences = [text[start:end] for text in self.knowledge for start, end in sentence_spans(text)]
+        best = max(sentences, key=lambda sentence: overlap(sentence, self.reply), default="")
+        return best if overlap(best, self.reply) else ""
+
+    def needed_words(self) -> dict[str, str]:
+        """The earlier words that the message leans on, by key.
+
+        Without a standalone rewrite, these are the earlier words that come back in the evidence.
+        """
+        if not self.turns:
+            return {}
+        earlier = " ".join([self.title, *(f"{turn.message} {turn.reply}" for turn in self.turns)])
+        missing = {key for _, key, _ in keyed_words(earlier)} - {
+            key for _, key, _ in keyed_words(self.message)
+        }
+        source = self.find_evidence() if self.standalone is None else self.standalone
+        return {key: text for text, key, _ in keyed_words(source) if key in missing}
+
+    def reading(self) -> Reading:
+        """What a perfect history stage would hand on."""
+        carried = tuple(self.needed_words().values())
+        return Reading(self.message, self.act, carried, self.turns[-1] if carried else None, turns=self.turns)
+
+
+def overlap(first: str, second: str) -> float:
+    """F1 between two texts' search terms."""
+    first_terms, second_terms = Counter(terms(first)), Counter(terms(second))
+    shared = (first_terms & second_terms).total()
+    return 2 * shared / (first_terms.total() + second_terms.total()) if shared else 0.0
+
+
+def read_rows(path: Path) -> list[Row]:
+    if not path.is_file():
+        raise UserError(f"{path} is not a file; give a JSON Lines file of training rows")
+    rows = []
+    for record in read_records(path):
+        try:
+            if record.error:
+                raise UserError(record.error)
+            rows.append(parse_row(record.fields))
+        except UserError as error:
+            raise UserError(f"{path}, line {record.line}: {error}") from error
+    return rows
+
+
+def parse_row(fields: Mapping[str, Any]) -> Row:
+    messages = fields.get("messages")
+    target = messages[-1] if isinstance(messages, list) and messages else None
+    if not isinstance(messages, list) or not isinstance(target, dict) or target.get("role") != "assistant":
+        raise UserError('"messages" must be a list that ends with the assistant\'s reply')
+    conversation, message = split_transcript(messages[:-1])
+    labels = {name: fields.get(name) for name in ("title", "evidence", "answer", "standalone", "act", "goal")}
+    given: dict[str, Any] = {name: value for name, value in labels.items() if value is not None}
+    given["reply"] = target.get("content")
+    if wrong := [name for name, value in given.items() if not isinstance(value, str)]:
+        raise UserError(f'"{wrong[0]}" must be text')
+    if given.get("act", "question") not in ACTS:
+        raise UserError(f'"act" must be one of {", ".join(ACTS)}')
+    for name in ("knowledge", "candidates"):
+        texts = fields.get(name) or []
+        texts = [texts] if isinstance(texts, str) else texts
+        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+            raise UserError(f'"{name}" must be a list of texts')
+        given[name] = tuple(texts)
+    return Row(tuple(conversation.turns), message, **given)
+
+
+def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """Training and validation rows. Rows with one title, or from one conversation, stay together."""
+    groups = [row.title or (row.turns[0].message if row.turns else row.message) for row in rows]
+    # By hash, so that a group falls on the same side for every model, and after rows are added.
+    ranks = {group: zlib.crc32(group.encode()) % 100 for group in groups}
+    lowest = min(ranks, key=ranks.__getitem__, default=None)
+    held = [ranks[group] < VALIDATION_PERCENT or group == lowest for group in groups]
+    sides: tuple[list[Row], list[Row]] = ([], [])
+    for row, is_held in zip(rows, held, strict=True):
+        sides[is_held].append(row)
+    return sides
