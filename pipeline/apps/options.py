@@ -13,7 +13,6 @@ from knowledge import Filters, UserError
 from knowledge.dates import date_range
 from pipeline.settings import Settings
 
-
 Directory = Annotated[
     Path | None,
     Option(
@@ -28,7 +27,7 @@ Encoding = Annotated[str | None, Option(metavar="NAME", help="The text's encodin
 
 
 def shared(**builders: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """`@shared(filters=filter_options)` gives a command that function's options, and its result as `filters`."""
+    """With `@shared(name=function)`, a command takes the function's options and gets its result as `name`."""
     groups = {name: inspect.signature(build).parameters for name, build in builders.items()}
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,0 +1,129 @@
+"""Answering a file of questions, in order, so that a killed run can be resumed."""
+
+import itertools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import progress
+from rich.console import Console
+
+from knowledge import UserError
+from pipeline import loading
+from pipeline.apps.batch_input import BatchInput, Row
+from pipeline.apps.batch_output import START_AGAIN, BatchOutput, Record
+from pipeline.apps.knowledge_choice import choose_knowledge, require_passages
+from pipeline.apps.terminal import explain, tell
+from pipeline.settings import Settings
+
+if TYPE_CHECKING:
+    from pipeline.chatbot import Chatbot
+
+
+def run_batch(
+    rows: BatchInput,
+    output_path: Path,
+    directory: Path | None,
+    settings: Settings,
+    *,
+    overwrite: bool = False,
+    resume_anyway: bool = False,
+) -> int:
+    """Write a record for every row that lacks one. Returns the exit status."""
+    if output_path.exists() and output_path.samefile(rows.path):
+        raise UserError(f"{output_path} is the input; name another output.")
+    output = BatchOutput(output_path)
+    total, needs_retrieval = _survey(rows)
+    base = choose_knowledge(directory, settings) if needs_retrieval else None
+    require_passages(base)
+    origin = {
+        "input": rows.fingerprint(),
+        "knowledge base": "" if base is None else base.fingerprint,
+        "models or settings": loading.fingerprint(settings),
+    }
+    with output.locked():
+        done = failed = 0
+        if not overwrite and not output.is_empty():
+            _check_origin(output, origin, resume_anyway)
+            done, failed = _count_finished(output, rows)
+            tell(f"{output_path} already holds {done:,} of {total:,} rows.")
+        if done < total:
+            # Loaded first, so that a missing model costs no earlier output.
+            chatbot = loading.load_chatbot(base, settings)
+            output.begin(origin, keep_records=done > 0)
+            failed += _write_rest(chatbot, rows, output, done, total)
+    problems = f'; {failed:,} failed, and their "error" says why' if failed else ""
+    tell(f"Answered {total - failed:,} of {total:,} rows in {output_path}{problems}.")
+    return 3 if failed else 0
+
+
+def answer(chatbot: "Chatbot", row: Row) -> Record:
+    """The reply record of a row, or its error record."""
+    try:
+        if row.error:
+            raise UserError(row.error)
+        return {"id": row.id} | chatbot.reply(row.conversation, row.message, row.knowledge).to_json()
+    except Exception as error:  # whatever one row sets off must not cost the others
+        return {"id": row.id, "line": row.line, "error": explain(error)}
+
+
+def _survey(rows: BatchInput) -> tuple[int, bool]:
+    """How many rows there are, and whether any needs a knowledge base. An unreadable file fails here."""
+    total, needs_retrieval = 0, False
+    for row in rows:
+        total += 1
+        needs_retrieval |= row.knowledge is None and not row.error
+    if not total:
+        raise UserError(f"{rows.path} holds no questions.")
+    return total, needs_retrieval
+
+
+def _check_origin(output: BatchOutput, origin: Mapping[str, str], resume_anyway: bool) -> None:
+    earlier = output.read_origin()
+    if earlier is None:
+        raise UserError(
+            f"{output.path} exists, and nothing says that it came from this input: {START_AGAIN}."
+        )
+    if resume_anyway or earlier == origin:
+        return
+    changed = " and the ".join(part for part in origin if earlier.get(part) != origin[part])
+    raise UserError(
+        f"The {changed} changed since {output.path} was begun: {START_AGAIN}, "
+        "or keep its rows with --resume-anyway."
+    )
+
+
+def _count_finished(output: BatchOutput, rows: BatchInput) -> tuple[int, int]:
+    """How many rows have a record, and how many of those failed."""
+    done = failed = 0
+    remaining = iter(rows)
+    for record in output.finished():
+        done += 1
+        failed += bool(record.get("error"))
+        row = next(remaining, None)
+        if row is None or not output.has_id(record, row.id):
+            raise UserError(
+                f"Record {done} of {output.path} is not for row {done} of the input: {START_AGAIN}."
+            )
+    return done, failed
+
+
+def _write_rest(chatbot: "Chatbot", rows: BatchInput, output: BatchOutput, done: int, total: int) -> int:
+    """Answer the rows after the first `done`. Returns how many of them failed."""
+    console = Console(stderr=True)
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+    failed = 0
+    try:
+        with progress.Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal
+        ) as bar:
+            task = bar.add_task("", completed=done, total=total)
+            for row in itertools.islice(rows, done, None):
+                record = answer(chatbot, row)
+                output.append(record, row.message)
+                failed += "error" in record
+                bar.advance(task)
+    except KeyboardInterrupt:
+        tell("Stopped. To resume, run the command again, without --overwrite.")
+        raise
+    return failed
