@@ -6,7 +6,7 @@ import os
 import sqlite3
 import tempfile
 import threading
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any, Self, TypeVar
@@ -35,6 +35,7 @@ _SELECT_PASSAGES = f"""
     SELECT p.id, {_DOC_ID}, d.title, s.name, iif(p.first_line, 'line ' || p.first_line, p.location),
            nullif(d.date, ''), nullif(d.url, ''), p.heading, p.text, nullif(p.first_line, 0)
     FROM passages p JOIN {_DOCUMENTS} WHERE d.id = p.document"""
+_SELECT_BETWEEN = f"{_SELECT_PASSAGES} AND p.id BETWEEN ? AND ? ORDER BY p.id"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -95,11 +96,11 @@ class KnowledgeBase:
         """The k best passages for a text, or for weighted pieces of text. Ties go to the newer."""
         if k < 1:
             raise UserError(f"Cannot return {k} passages; ask for at least 1.")
-        weights: Counter[str] = Counter()
+        weights: dict[str, float] = defaultdict(float)
         for text, weight in [(query, 1.0)] if isinstance(query, str) else query:
             for term in analysis.terms(text) if weight > 0 else ():
-                weights[term] += weight  # type: ignore[assignment]
-        kept_weights = dict(weights.most_common(_MAX_QUERY_TERMS))
+                weights[term] += weight
+        kept_weights = dict(sorted(weights.items(), key=lambda item: -item[1])[:_MAX_QUERY_TERMS])
         return self._with_index(lambda index: self._search(index, kept_weights, k, filters), otherwise=[])
 
     def idf(self, terms: Iterable[str]) -> dict[str, float]:
@@ -177,14 +178,13 @@ class KnowledgeBase:
 
     def export(self) -> Iterator[Passage]:
         """Every passage of one moment, by source and then in reading order, in bounded memory."""
+        parts = (
+            "SELECT parts.id, last_id FROM parts JOIN sources s ON s.id = source ORDER BY s.path, parts.id"
+        )
+        # A connection of its own, so that a slow consumer does not hold up other threads.
         with KnowledgeBase(self.directory) as private, private._snapshot() as connection:
-            for span in private._rows(
-                "SELECT parts.id, last_id FROM parts JOIN sources s ON s.id = parts.source ORDER BY s.path, parts.id"
-            ):
-                for row in connection.execute(
-                    f"{_SELECT_PASSAGES} AND p.id BETWEEN ? AND ? ORDER BY p.id", span
-                ):
-                    yield Passage(*row)
+            for span in private._rows(parts):
+                yield from (Passage(*row) for row in connection.execute(_SELECT_BETWEEN, span))
 
     def _search(self, index: Index, weights: dict[str, float], k: int, filters: Filters) -> list[Hit]:
         parts, dates = self._parts(filters), date_range(filters)
@@ -230,8 +230,7 @@ class KnowledgeBase:
         ]
 
     def _between(self, first: int, last: int) -> list[Passage]:
-        rows = self._rows(f"{_SELECT_PASSAGES} AND p.id BETWEEN ? AND ? ORDER BY p.id", first, last)
-        return [Passage(*row) for row in rows]
+        return [Passage(*row) for row in self._rows(_SELECT_BETWEEN, first, last)]
 
     def _rows(self, query: str, *values: Any) -> list[Any]:
         with self._snapshot() as connection:

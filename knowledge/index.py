@@ -81,9 +81,8 @@ class Index:
         if parts is not None:
             conditions.append(Query.term_set_query(_SCHEMA, "part", parts))
         if dates:
-            conditions.append(
-                Query.range_query(_SCHEMA, "day", tantivy.FieldType.Integer, *map(day_number, dates))
-            )
+            since, until = map(day_number, dates)
+            conditions.append(Query.range_query(_SCHEMA, "day", tantivy.FieldType.Integer, since, until))
         if conditions:
             clauses = [query, *(Query.const_score_query(condition, 0.0) for condition in conditions)]
             query = Query.boolean_query([(Occur.Must, clause) for clause in clauses])

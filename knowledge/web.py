@@ -60,7 +60,7 @@ def download(url: str, folder: Path, *, linked_from: str | None = None) -> tuple
             content = _content(response, deadline)
     except httpx.TimeoutException:
         raise UserError(f"timed out after {SILENCE_SECONDS:g} seconds of silence; try again later") from None
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, ImportError) as error:
         raise UserError(f"could not be fetched ({error}); check the address and the network") from None
     name = PurePosixPath(response.url.path)
     stem = re.sub(r"[^\w -]", "_", name.stem or response.url.host)[:60]

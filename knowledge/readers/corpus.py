@@ -9,7 +9,7 @@ from knowledge.dates import parse_date
 from knowledge.documents import Document, Reading, Section
 from knowledge.errors import UserError
 from knowledge.readers.records import Record, field_key, is_table, read_records, read_tables, table_records
-from knowledge.readers.tables import Table, cell_text, row_fact
+from knowledge.readers.tables import Table, cell_text, row_fact, with_columns
 
 # For each role, the field names that may fill it, best first. Spaces, hyphens and underscores are ignored.
 _FIELD_NAMES = {
@@ -19,6 +19,7 @@ _FIELD_NAMES = {
     "date": "date published publishedat publisheddate publishdate datepublished pubdate publicationdate",
     "url": "url link",
 }
+_ROWS_PER_DOCUMENT = 10_000  # keeps the memory for a long table bounded
 
 
 class Layout(NamedTuple):
@@ -95,14 +96,18 @@ def _fact_documents(
     heading = " > ".join(filter(None, dict.fromkeys((sheet, caption))))
     sections = [Section(text, f"{unit} {line}", sheet) for line, text in table.titles]
     keys = [field_key(name) for name in table.columns]
+    rows = with_columns(table) if sheet else ((line, table.columns, cells) for line, cells in table.rows)
     has_rows = False
-    for line, cells in table.rows:
-        has_rows = True
-        section = Section(row_fact(table.columns, cells), f"{unit} {line}", heading)
-        if any(layout):
+    for line, columns, cells in rows:
+        has_rows, in_first_table = True, columns is table.columns
+        section = Section(row_fact(columns, cells), f"{unit} {line}", heading if in_first_table else sheet)
+        if any(layout) and in_first_table:
             yield _document([section], dict(zip(keys, cells, strict=False)), layout, reading, title)
         else:
             sections.append(section)
+        if len(sections) == _ROWS_PER_DOCUMENT:
+            yield Document(sections, title, url=reading.url)
+            sections = []
     if not has_rows:
         sections.append(Section(row_fact([], table.columns), f"{unit} {table.header_line}", heading))
     yield Document(sections, title, url=reading.url)

@@ -26,7 +26,7 @@ def check_encoding(encoding: str) -> None:
 @contextlib.contextmanager
 def open_text(path: str | Path, encoding: str | None = None) -> Iterator[TextIO]:
     """Open a file to be streamed as text, with any line ends read as newlines and without its BOM."""
-    with Path(path).open("rb", buffering=_SAMPLE_BYTES) as file:
+    with io.BufferedReader(io.FileIO(path), _SAMPLE_BYTES) as file:
         encoding = encoding or _detect(file.peek(_SAMPLE_BYTES))
         check_encoding(encoding)
         name = codecs.lookup(encoding).name

@@ -6,7 +6,7 @@ import lxml.etree
 import lxml.html
 
 from knowledge.readers.outline import Outline
-from knowledge.readers.tables import table_facts
+from knowledge.readers.tables import row_fact, table_facts
 
 _SKIPPED = {"head", "script", "style", "template", "noscript", "svg", "nav", "button", "select", "rt"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -63,14 +63,19 @@ def _add_whole(outline: Outline, element: Any) -> bool:
     elif element.tag == "table" and _holds_data(element):
         for caption in element.findall("caption"):
             outline.paragraph(plain_text(caption))
-        rows = [
-            [plain_text(cell) for cell in row.iterchildren("td", "th")] for row in element.findall(".//tr")
-        ]
-        for fact in table_facts(rows):
+        for fact in _table_facts([row.xpath("td | th") for row in element.findall(".//tr")]):
             outline.paragraph(fact)
     else:
         return False
     return True
+
+
+def _table_facts(rows: list[list[Any]]) -> list[str]:
+    texts = [[plain_text(cell) for cell in row] for row in rows]
+    first_pair = next((row for row in rows if len(row) > 1), [])
+    if [cell.tag for cell in first_pair] == ["th", "td"]:  # an infobox, with its names down the side
+        return [row_fact(row[:-1], row[-1:]) if row[1:] and row[-1] else row_fact([], row) for row in texts]
+    return table_facts(texts)
 
 
 def _holds_data(table: Any) -> bool:

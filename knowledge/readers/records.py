@@ -105,7 +105,7 @@ def _delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
 
 
 def _fit(lines: list[str], separator: str) -> float:
-    """The share of rows that this separator cuts into the same number of cells; 0 if it seems not to be used."""
+    """The share of rows that this separator cuts into equally many cells; 0 if it seems unused."""
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     widths = [len(cells) for cells in rows if any(cells)]
     if not widths:

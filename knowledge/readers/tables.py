@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 Row = tuple[int, Sequence[Any]]  # its line or row number, and its cells
 
 _ROWS_TO_INSPECT = 30
+_NUMBER = re.compile(r"[-+(]?\d[\d.,]*[%)]?")
+_WORD = re.compile(r"[^\W\d]{4}")
 # A row that holds one of these, and little else, is the header even in a table of one column.
 _TELLING_NAMES = {
     "text",
@@ -80,6 +83,32 @@ def table_facts(rows: Iterable[Sequence[Any]]) -> list[str]:
     return [title for _, title in table.titles] + body
 
 
+def with_columns(table: Table) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each row with the column names above it: a sheet may hold several tables, with empty rows between.
+
+    A further header, which is yielded without names, has words where the row before it had numbers.
+    """
+    columns, last_line, after_gap = table.columns, table.header_line, False
+    above: list[str] = []
+    for line, cells in table.rows:
+        after_gap, last_line = after_gap or line > last_line + 1, line
+        is_sparse = sum(map(bool, cells)) < max(2, sum(map(bool, columns)) / 2)
+        if is_sparse and not any(map(_NUMBER.fullmatch, cells)):
+            yield line, columns if not after_gap else [], cells  # a note
+        elif after_gap and _is_header_under(above, cells):
+            columns, above = [" ".join(name.split()) for name in cells], []
+            yield line, [], cells
+        else:
+            above, after_gap = cells, False
+            yield line, columns, cells
+
+
+def _is_header_under(above: list[str], cells: list[str]) -> bool:
+    replacing_numbers = [cell for cell, old in zip(cells, above, strict=False) if _NUMBER.fullmatch(old)]
+    words = sum(bool(_WORD.search(cell)) for cell in replacing_numbers)
+    return words > len(replacing_numbers) / 2 and not any(map(_NUMBER.fullmatch, cells))
+
+
 def _header_position(rows: list[list[str]]) -> int:
     widths = [sum(map(bool, cells)) for cells in rows]
     usual = max(Counter(widths).items(), key=lambda item: (item[0] * item[1], item[0]))[0]
@@ -87,7 +116,7 @@ def _header_position(rows: list[list[str]]) -> int:
         place for place, width in enumerate(widths) if width > usual / 2 or (width > 1 and usual < 5)
     )
     for place, cells in enumerate(rows[: first_wide + 5]):
-        if widths[place] >= widths[first_wide] and _TELLING_NAMES.intersection(map(str.casefold, cells)):
-            if place == first_wide or usual == 1 or widths[place] > widths[first_wide]:
-                return place
+        may_be_header = place == first_wide or usual == 1 or widths[place] > widths[first_wide]
+        if may_be_header and _TELLING_NAMES.intersection(map(str.casefold, cells)):
+            return place
     return first_wide
