@@ -8,11 +8,13 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 from knowledge.errors import UserError
+
+Task = Literal["classification", "span", "generation", "features"]
 
 # Our adapters were trained on these commits, so a later upload must not change the model under them.
 PINNED_REVISIONS = {
@@ -129,7 +131,7 @@ def load_tokenizer(name: str) -> Tokenizer:
 
 
 def _split_special_strings(tokenizer: Tokenizer) -> None:
-    """A Unigram vocabulary also holds "[SEP]" as an ordinary piece, so cut that string before it can match."""
+    """A Unigram vocabulary also holds "[SEP]" as an ordinary piece, so cut it before it can match."""
     specials = [token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special]
     if specials:
         pattern = "|".join(f"{re.escape(text[0])}(?={re.escape(text[1:])})" for text in specials)

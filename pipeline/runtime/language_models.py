@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from knowledge.errors import UserError
 from pipeline.runtime.decoding import Tokens
+from pipeline.runtime.exported import ExportUnavailable, prepare_model
 from pipeline.runtime.hub import load_tokenizer, position_limit, read_config
 
 
@@ -41,6 +43,11 @@ class LanguageModel(ABC):
 
 
 def load_language_model(name: str) -> LanguageModel:
-    from pipeline.runtime.torch_backend import TorchLanguageModel
+    try:
+        from pipeline.runtime.onnx_language_model import OnnxLanguageModel
 
-    return TorchLanguageModel(name)
+        return OnnxLanguageModel(name, partial(prepare_model, name, "generation"))
+    except ExportUnavailable:
+        from pipeline.runtime.torch_backend import TorchLanguageModel
+
+        return TorchLanguageModel(name)

@@ -13,8 +13,10 @@ import torch
 from tokenizers import Encoding
 
 from pipeline.runtime.decoding import Tokens
+from pipeline.runtime.exported import Exportable
+from pipeline.runtime.hub import Task
 from pipeline.runtime.language_models import LanguageModel
-from pipeline.runtime.torch_models import Task, load_torch_model, place_for_inference
+from pipeline.runtime.torch_models import load_torch_model, place_for_inference
 
 TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
 
@@ -51,7 +53,7 @@ class TorchEncoder:
                 _pad([each.type_ids for each in batch], 0, "right", device),
                 attention_mask=_pad([each.attention_mask for each in batch], 0, "right", device),
             )
-            for index, row in zip(indices, logits.float().cpu().numpy(), strict=True):
+            for index, row in zip(indices, _to_numpy(logits), strict=True):
                 results[index] = row[: len(encodings[index])] if row.ndim == 2 else row
         return [results[index] for index in range(len(encodings))]
 
@@ -116,3 +118,25 @@ class TorchLanguageModel(LanguageModel):
 def _pad(rows: Sequence[Tokens], value: int, side: str, device: torch.device) -> torch.Tensor:
     tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
     return torch.nn.utils.rnn.pad_sequence(tensors, True, value, padding_side=side).to(device)
+
+
+class TorchFunction:
+    """A module called with numpy arrays, as its export would be."""
+
+    def __init__(self, exportable: Exportable) -> None:
+        self._module = place_for_inference(exportable.module)
+        self._input_names = list(exportable.example_inputs)
+
+    @torch.inference_mode()
+    def __call__(self, *arrays: np.ndarray, **named_arrays: np.ndarray) -> Any:
+        weight = next(self._module.parameters())
+        inputs = [*arrays, *(named_arrays[name] for name in self._input_names[len(arrays) :])]
+        tensors = [torch.tensor(array, device=weight.device) for array in inputs]
+        outputs = self._module(
+            *(each.to(weight.dtype) if each.is_floating_point() else each for each in tensors)
+        )
+        return _to_numpy(outputs) if isinstance(outputs, torch.Tensor) else tuple(map(_to_numpy, outputs))
+
+
+def _to_numpy(tensor: torch.Tensor) -> np.ndarray:
+    return (tensor.float() if tensor.is_floating_point() else tensor).cpu().numpy()

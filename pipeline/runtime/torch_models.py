@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any
 
 import torch
 import transformers
 from safetensors import SafetensorError
 
 from knowledge.errors import UserError
-from pipeline.runtime.hub import model_folders
+from pipeline.runtime.hub import Task, model_folders
 from pipeline.runtime.machine import runtime_name, thread_count
-
-Task = Literal["classification", "span", "generation", "features"]
 
 AUTO_CLASSES = {
     "classification": "AutoModelForSequenceClassification",
