@@ -6,13 +6,13 @@ from knowledge import UserError
 from pipeline import loading
 from pipeline.apps.display import print_reply
 from pipeline.apps.knowledge_choice import choose_knowledge, require_passages
-from pipeline.apps.terminal import printable
+from pipeline.apps.terminal import one_line
 from pipeline.conversation import Conversation
 from pipeline.settings import Settings
 
 
 def run_ask(message: str, directory: Path | None, settings: Settings, *, as_json: bool = False) -> None:
-    message = printable(message).strip()
+    message = one_line(message)
     if not message:
         raise UserError('The message is empty; try groundchat ask "What do you have?"')
     base = choose_knowledge(directory, settings)

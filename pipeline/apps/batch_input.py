@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from knowledge.readers.records import (
     table_records,
 )
 from knowledge.readers.tables import Table, parse_table
+from pipeline.apps.terminal import one_line
 from pipeline.conversation import Conversation, split_transcript
 
 # Where a row has several of these, the first counts.
@@ -73,7 +74,7 @@ class BatchInput:
             yield from self._text_records()
 
     def _text_records(self) -> Iterator[Record]:
-        """A question per line, unless the first shows JSON or a table: Notepad and Excel save both as .txt."""
+        """A question per line, unless the first shows JSON or a table: both get saved as .txt."""
         with open_text(self.path, self._encoding) as file:
             first = next(filter(str.strip, file), "")
         if first.lstrip().startswith("{"):
@@ -113,7 +114,12 @@ class BatchInput:
         try:
             if record.error:
                 raise UserError(f"the row {record.error}")
-            row.conversation, row.message = self._transcript(record.fields)
+            earlier, message = self._transcript(record.fields)
+            # Cleaned as chat cleans what is typed, so that a transcript gets the same reply in both.
+            row.conversation.turns += [
+                replace(turn, message=one_line(turn.message)) for turn in earlier.turns
+            ]
+            row.message = one_line(message)
             row.knowledge = _read_knowledge(record.fields.get("knowledge"))
         except UserError as error:
             row.error = str(error)
@@ -129,7 +135,7 @@ class BatchInput:
             return split_transcript(value)
         if not isinstance(value, str) or (name == "messages" and value.startswith("[")):
             raise UserError(f'"{name}" must be text, or a JSON list of messages')
-        return Conversation(), value.strip()
+        return Conversation(), value
 
 
 def _read_knowledge(value: Any) -> list[str] | None:

@@ -91,7 +91,7 @@ def _respond(chat: ChatState, line: str, as_json: bool) -> None:
     if isinstance(outcome, Send):
         chat.start_loading()  # before the spinner, which would fight with a download's progress
         with Console(stderr=True).status(""):
-            reply = chat.reply(outcome.message)
+            reply = chat.reply(one_line(outcome.message))
         try:
             chat.save()
         finally:  # a full disk should not cost the reply as well

@@ -97,7 +97,7 @@ def _save(chat: ChatState, name: str) -> None:
     if not (name := name or chat.name or ""):
         raise UserError("Give it a name: /save NAME.")
     chat.save_as(name)
-    tell(f"Saved, and so is each turn from now on. To come back: groundchat chat --name {shlex.quote(name)}")
+    tell(f"Saving every turn. To come back: groundchat chat --name {shlex.quote(name)}")
 
 
 def _resume(chat: ChatState, name: str) -> RenderableType:

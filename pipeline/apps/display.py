@@ -66,7 +66,7 @@ def sources(citations: Sequence[Citation]) -> RenderableType:
             text = text.replace(quote, f"»{quote}«", 1)
         marked = Text(text)
         marked.highlight_regex("»[^»]*«", "bold yellow")
-        address = _joined([source, cited[0].url if cited[0].url != source else None])
+        address = _joined([source, cited[0].heading, cited[0].url if cited[0].url != source else None])
         parts += [Text(_label(cited[0]), "cyan"), Text(address, "dim"), _indent(marked)]
     return Group(*parts)
 
@@ -87,7 +87,7 @@ def explanation(reply: Reply) -> RenderableType:
     table = Table(box=None, pad_edge=False, header_style="bold")
     table.add_column("selector", justify="right", no_wrap=True)
     table.add_column("BM25", justify="right", no_wrap=True)
-    table.add_column(f"best of {len(trace.candidates)} sentences", overflow="fold")
+    table.add_column(f"sentence ({len(trace.candidates)} weighed)", overflow="fold")
     cited = [one_line(citation.quote) for citation in reply.citations]
     for candidate in trace.candidates[:_CANDIDATES_SHOWN]:
         sentence = one_line(candidate.text)

@@ -21,7 +21,7 @@ def choose_knowledge(directory: Path | None, settings: Settings) -> KnowledgeBas
     if directory is None and not settings.filters.sources and not len(base):
         base.close()
         base = _open_demo()
-        tell("This is the demo: a handbook and news from Wrenmouth, an invented town. It is all fiction.")
+        tell("This is the demo, and all fiction: a handbook and news from an invented town.")
         tell("To use your own documents, run `groundchat ingest PATH`.")
     if len(base):
         base.count_undated(settings.filters)  # refuses an unknown --source, before any model loads

@@ -80,13 +80,13 @@ def filter_options(
 def turn_options(
     filters: Filters,
     generator: Annotated[
-        str | None, _model("GENERATOR", "The model that words the reply.", "NAME|DIR")
+        str | None, _model("GENERATOR", "The model that words the reply.", "NAME|DIR|URL")
     ] = None,
     selector: Annotated[
         str | None, _model("SELECTOR", "The cross-encoder that picks the evidence.", "NAME|DIR")
     ] = None,
     history: Annotated[
-        str | None, _model("HISTORY", "The model that follows the conversation.", "NAME|DIR")
+        str | None, _model("HISTORY", "The model that follows the conversation.", "DIR")
     ] = None,
     verify: Annotated[bool, _model("VERIFY", "Let through only what the evidence supports.")] = True,
     knowledge: Annotated[bool, _model("KNOWLEDGE", "Give the generator evidence.")] = True,

@@ -18,6 +18,7 @@ SAVED_AS = {
     "tabs.tsv": f"question\tid\n{FIRST}\ta\n{SECOND}\tb\n".encode(),
     "excel unicode.txt": f"id\tquestion\r\na\t{FIRST}\r\nb\t{SECOND}\r\n".encode("utf-16"),
     "lines.txt": f"{FIRST}\r\n\r\n  {SECOND}  ".encode("utf-16"),
+    "pasted.txt": f"\x1b[32m{FIRST}\x1b[0m\n{SECOND}\n".replace(" ", "\xa0").encode(),
     "headed lines.txt": f"Question\n{FIRST}\n{SECOND}\n".encode(),
     "powershell.jsonl": JSON_LINES.encode("utf-16"),
     "notepad.jsonl.txt": JSON_LINES.encode("utf-8-sig"),
