@@ -63,20 +63,17 @@ class ChatState:
         """Load the models while the user types. The first time, do it at once, so that progress shows."""
         if self._loading is None and loading.is_ready(self.settings):
             loader = ThreadPoolExecutor(1)
-            self._loading = loader.submit(loading.load_chatbot, self.knowledge_base, self.settings)
+            self._loading = loader.submit(self._load)
             loader.shutdown(wait=False)
         elif self._loading is None:
             loaded: Future[Chatbot] = Future()
-            loaded.set_result(loading.load_chatbot(self.knowledge_base, self.settings))
+            loaded.set_result(self._load())
             self._loading = loaded
         return self._loading
 
     def reply(self, message: str) -> Reply:
         require_passages(self.knowledge_base)
-        try:
-            chatbot = self.start_loading().result()
-        except Exception as error:
-            raise ModelsUnavailable(explain(error)) from error
+        chatbot = self.start_loading().result()
         chatbot.knowledge_base = self.knowledge_base
         self.last_reply = chatbot.reply(self.conversation, message)
         return self.last_reply
@@ -104,6 +101,12 @@ class ChatState:
 
     def close(self) -> None:
         self._hold(None)
+
+    def _load(self) -> "Chatbot":
+        try:
+            return loading.load_chatbot(self.knowledge_base, self.settings)
+        except Exception as error:
+            raise ModelsUnavailable(explain(error)) from error
 
     def _hold(self, saved: SavedConversation | None) -> None:
         if self.saved:

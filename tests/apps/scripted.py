@@ -61,7 +61,7 @@ def load_chatbot(knowledge_base, settings):
 
 
 def is_ready(settings):
-    return True
+    return settings.generator is None
 
 
 def fingerprint(settings):

@@ -104,9 +104,10 @@ def test_an_empty_knowledge_base_says_to_run_ingest(groundchat, command):
     assert not Path("nothing").exists()
 
 
-def test_a_missing_model_ends_the_chat_with_one_line(groundchat, animals, monkeypatch):
+@pytest.mark.parametrize("options", [[], ["--generator", "new"]], ids=["in the background", "at once"])
+def test_a_missing_model_ends_the_chat_with_one_line(groundchat, animals, monkeypatch, options):
     monkeypatch.setenv("SCRIPTED_MODELS", "missing")
-    result = groundchat("chat", stdin="otters?\ncows?\n")
+    result = groundchat("chat", *options, stdin="otters?\ncows?\n")
     assert (result.returncode, result.stderr) == (
         1,
         "error: The model is missing; run `groundchat download`.\n",
