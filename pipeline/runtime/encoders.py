@@ -1,8 +1,10 @@
 """BERT-like models that classify a text or mark a span in it, on whichever runtime suits the machine."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -10,6 +12,7 @@ from tokenizers import Encoding, Tokenizer
 
 from pipeline.runtime.exported import ExportUnavailable, OnnxFunction, open_session, prepare_model
 from pipeline.runtime.hub import load_tokenizer, position_limit, read_config
+from pipeline.runtime.machine import thread_count
 
 EncoderTask = Literal["classification", "span"]
 
@@ -35,7 +38,7 @@ def load_encoder(name: str, task: EncoderTask) -> Encoder:
     labels = ["start", "end"] if task == "span" else [names[key] for key in sorted(names, key=int)]
     run: Callable[[Sequence[Encoding]], list[np.ndarray]]
     try:
-        run = partial(_run_one_by_one, OnnxFunction(open_session(prepare_model(name, task))))
+        run = _OnnxEncoder(partial(prepare_model, name, task))
     except ExportUnavailable:
         from pipeline.runtime.torch_backend import TorchEncoder
 
@@ -43,6 +46,23 @@ def load_encoder(name: str, task: EncoderTask) -> Encoder:
     return Encoder(load_tokenizer(name), position_limit(config), labels, run)
 
 
-def _run_one_by_one(graph: OnnxFunction, encodings: Sequence[Encoding]) -> list[np.ndarray]:
-    # One sentence fills the CPU's kernels. Alone it needs no padding, and no other input moves its scales.
-    return [graph(np.array([each.ids], np.int64), np.array([each.type_ids], np.int64)) for each in encodings]
+class _OnnxEncoder:
+    """Runs each input alone: one sentence fills the CPU's kernels, and no other input moves its scales."""
+
+    def __init__(self, prepare_export: Callable[[], Path]) -> None:
+        self._threads = thread_count()
+        self._prepare_export = prepare_export
+        self._graph = OnnxFunction(open_session(prepare_export()))
+
+    @cached_property
+    def _single_threaded_graph(self) -> OnnxFunction:
+        return OnnxFunction(open_session(self._prepare_export(), threads=1))
+
+    def __call__(self, encodings: Sequence[Encoding]) -> list[np.ndarray]:
+        token_ids = [np.array([each.ids], dtype=np.int64) for each in encodings]
+        type_ids = [np.array([each.type_ids], dtype=np.int64) for each in encodings]
+        if self._threads == 1 or len(encodings) < 2 * self._threads:
+            return list(map(self._graph, token_ids, type_ids))
+        # With inputs enough for every core, each takes whole ones and never waits for another's operator.
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(self._single_threaded_graph, token_ids, type_ids))

@@ -33,7 +33,7 @@ def write_graphs(build: Build, folder: Path) -> None:
             raise
         except Exception as error:  # Tracing arbitrary code can fail in any way.
             reason = str(error).strip().partition("\n")[0][:200]
-            (folder / FAILURE_NOTE).write_text(f"{type(error).__name__}: {reason}")
+            (folder / FAILURE_NOTE).write_text(f"{type(error).__name__}: {reason}", "utf-8")
 
 
 def _write_graph(exportable: Exportable, file: Path) -> None:

@@ -64,7 +64,8 @@ def prepare_export(kind: str, key_files: Sequence[Path], build: Build, title: st
     folder = export_folder(kind, key_files)
     try:
         ensure_written(folder, partial(_export, build, title))
-        failure = (folder / FAILURE_NOTE).read_text() if (folder / FAILURE_NOTE).exists() else None
+        note = folder / FAILURE_NOTE
+        failure = f"{note.read_text('utf-8')}. Delete {folder} to try again." if note.exists() else None
     except OSError as error:  # A read-only or full disk, or too little memory. The next start tries again.
         failure = str(error)
     if failure:
@@ -95,12 +96,12 @@ def _build_model(name: str, task: Task) -> Any:
     return graphs.build_language_model(name) if task == "generation" else graphs.build_encoder(name, task)
 
 
-def open_session(folder: Path, graph: str = MAIN_GRAPH) -> Any:
+def open_session(folder: Path, graph: str = MAIN_GRAPH, threads: int | None = None) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = thread_count()
+    options.intra_op_num_threads = threads or thread_count()
     # The export is already optimised, and its weights lie in a file of their own, which is memory-mapped.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False  # It keeps a plan for every input length that it meets.

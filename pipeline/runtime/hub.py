@@ -6,7 +6,9 @@ A name is a Hugging Face name, a model folder, or a peft adapter folder, whose b
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,6 +25,7 @@ PINNED_REVISIONS = {
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
     "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
     "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 
 ADAPTER_CONFIG = "adapter_config.json"
@@ -193,12 +196,12 @@ def _download(name: str) -> Path:
         validate_repo_id(name)
     except ValueError as error:
         raise UserError(unknown) from error
+    download = partial(snapshot_download, name, revision=PINNED_REVISIONS.get(name))
     try:
         # Weights come last, so that a folder with weights is whole even after an interrupted download.
-        for patterns in (DESCRIPTION_FILES, WEIGHT_FILES):
-            folder = Path(
-                snapshot_download(name, revision=PINNED_REVISIONS.get(name), allow_patterns=patterns)
-            )
+        download(allow_patterns=DESCRIPTION_FILES)
+        print(f"Downloading {name} (once only)...", file=sys.stderr, flush=True)
+        folder = Path(download(allow_patterns=WEIGHT_FILES))
     except RepositoryNotFoundError as error:
         raise UserError(unknown) from error
     except Exception as error:  # Offline, refused, cut short, disk full: each library has its own class.

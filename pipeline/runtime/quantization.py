@@ -17,8 +17,8 @@ import onnx_ir as ir
 import onnxruntime
 from onnx_ir.passes.common import RemoveUnusedNodesPass
 
-# Smaller matrices, such as a classifier's last layer or BERT's positions, cost little and stay exact.
-SMALLEST_LINEAR_WEIGHT = 64 * 64
+# Smaller matrices cost little and stay exact: a classifier's last layer, a small network, BERT's positions.
+SMALLEST_LINEAR_WEIGHT = 2**17
 SMALLEST_EMBEDDING_TABLE = 2**20
 # How much of the activations' unevenness moves into the weights: SmoothQuant's alpha.
 SMOOTHING = 0.6
