@@ -1,15 +1,8 @@
 """The incremental Transformer encoder (Li et al. 2019, §3.2)."""
 
-from typing import NamedTuple
+from torch import nn
 
-from torch import Tensor, nn
-
-from pipeline.models.attention import MultiHeadAttention
-
-
-class Encoded(NamedTuple):
-    vectors: Tensor  # (B, S, D)
-    mask: Tensor  # (B, S)
+from pipeline.models.attention import Encoded, MultiHeadAttention
 
 
 class IncrementalLayer(nn.Module):
