@@ -16,29 +16,31 @@ _STOP_WORDS = """
     a about also am an and any are as at be been being but by can could did do does doing for from had has
     have having he her hers him his how i if in into is it its me my no nor not of on or our ours she should
     so some such than that the their theirs them then there these they this those to too very was we were
-    what when where which while who whom whose why will with would you your yours
+    what when where which while who whom whose why will with would you your yours cannot wonnot
 """
 _CJK_RUN = re.compile(
     "[\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+"
 )
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufeff]")
-# Each pattern opens with a literal, which `re` scans for far faster than for a character class.
+# Every passage runs through these, so each opens with a literal, which `re` finds far faster than a class,
+# and is tried only if a character that it needs is there.
 _REWRITES = [
-    (trigger, re.compile(pattern), replacement)
-    for trigger, pattern, replacement in [
+    (needed, re.compile(pattern).sub, replacement)
+    for needed, pattern, replacement in [
         ("'", r"'(?<=\w')(?:[sSdm]|re|ve|ll)\b", ""),
-        ("n't", r"\b[A-Za-z]{1,6}n't\b", ""),
+        ("'", r"n't(?:(?<=[Cc]an't)|(?<=[Ww]on't))", "nnot"),
+        ("'", r"n't\b", ""),
         ("+", r"\+(?<=[A-Za-z]\+)\+", "plusplus "),
         ("#", r"#(?<=\b[A-Za-z]#)(?!\w)", "sharp"),
         (",", r",(?<=\d,)(?=\d{3}\b)", ""),
         # Capitals that spell a stop word but name something: vitamin A, the WHO, IT support.
-        (" A", r" A(?<=\w A)\b", " lettera"),
-        ("WHO", r"\bWHO\b", "capitalwho"),
-        ("IT", r"IT(?<=\bIT)\b", "capitalit"),
+        ("A", r"A(?<=\w A)\b", "lettera"),
+        ("H", r"WHO(?<=\bWHO)\b", "capitalwho"),
+        ("I", r"IT(?<=\bIT)\b", "capitalit"),
     ]
 ]
 _INNER_DOT = re.compile(r"\.(?:(?<=\d\.)\d|(?<=\b[A-Z]\.)[A-Z]\b)")
-_DOTTED = re.compile(r"(?<!\d)\d+(?:\.\d+)+|\b[A-Z](?:\.[A-Z]\b)+")
+_DOTTED = re.compile(r"[0-9A-Z](?:(?<=\d)(?<!\d\d)\d*(?:\.\d+)+|(?<=\b[A-Z])(?:\.[A-Z]\b)+)")
 
 _per_thread = threading.local()
 
@@ -62,9 +64,9 @@ def prepare(text: str) -> str:
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
         text = _CJK_RUN.sub(_characters_and_pairs, text)
-    for trigger, pattern, replacement in _REWRITES:
-        if trigger in text:
-            text = pattern.sub(replacement, text)
+    for needed, substitute, replacement in _REWRITES:
+        if needed in text:
+            text = substitute(replacement, text)
     if _INNER_DOT.search(text):
         text = _DOTTED.sub(_undotted, text)
     return text

@@ -44,6 +44,7 @@ class Reading:
 
     options: ReadOptions = ReadOptions()
     url: str | None = None
+    named: bool = False  # by the user, rather than found in a folder
     warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     unlisted_failures: int = 0

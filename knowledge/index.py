@@ -6,9 +6,12 @@ earlier moment leaves an index that is seen to be out of date.
 
 import contextlib
 import math
+import mmap
 import os
+import re
 import shutil
 import sqlite3
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -20,6 +23,7 @@ from knowledge.dates import day_number
 
 INDEX_FOLDER = "bm25-index"
 _MARKER = "revision"
+_FOOTER = re.compile(rb'\{"version":\{[^}]*\},"crc":(\d+)\}.{8}\Z', re.DOTALL)
 _HEAP_BYTES_PER_THREAD = 128_000_000
 
 
@@ -146,7 +150,7 @@ def open_index(folder: Path, revision: str | None) -> Index | None:
     try:
         marker = (folder / _MARKER).read_text(errors="replace")
         wanted = marker.startswith(_marker("")) if revision is None else marker == _marker(revision)
-        return Index(folder) if wanted else None
+        return Index(folder) if wanted and _checksums_match(folder) else None
     except OSError:
         return None
 
@@ -164,6 +168,22 @@ def rebuild_index(folder: Path, connection: sqlite3.Connection, revision: str) -
             writer.add(*row)
         writer.commit(revision)
     return Index(folder)
+
+
+def _checksums_match(folder: Path) -> bool:
+    """tantivy ends each file with a checksum that it never reads, and gives wrong results from a bad byte."""
+    for path in folder.iterdir():
+        # A writer may be deleting or writing the file. If a needed one is cut short, opening the index fails.
+        with (
+            contextlib.suppress(FileNotFoundError, ValueError),
+            path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            if footer := _FOOTER.search(content[-200:]):
+                with memoryview(content)[: -len(footer[0])] as body:
+                    if zlib.crc32(body) != int(footer[1]):
+                        return False
+    return True
 
 
 def _marker(revision: str) -> str:

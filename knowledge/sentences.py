@@ -10,19 +10,20 @@ Span = tuple[int, int]
 
 MAX_SENTENCE_CHARACTERS = 600
 
-# Breaks that hold whatever surrounds them: a blank line, a list item, a CJK full stop.
-_CERTAIN_BREAK = re.compile(
-    r"\n[^\S\n]*\n|\n(?=[ \t]*(?:[-*+•◦▪]|\d{1,2}[.)])[ \t])|[。！？]+[”’」』）》]*|\u2029"
-)
+# Breaks that hold whatever surrounds them: a blank line, a bullet, a CJK full stop.
+_CERTAIN_BREAK = re.compile(r"\n[^\S\n]*\n|\n(?=[ \t]*[-*+•◦▪][ \t])|[。！？]+[”’」』）》]*|\u2029")
+_NUMBERED_LINE = re.compile(r"^[ \t]*(\d{1,3})[.)][ \t]", re.MULTILINE)
 _LINE_BREAKS_TO_SPACES = str.maketrans("\r\n", "  ")
-_LIST_NUMBER = re.compile(r"\s*\d{1,2}[.)]\s*")
+_LIST_NUMBER = re.compile(r"\s*\d{1,3}[.)]\s*")
 # Where to cut a sentence that is over the cap, best first.
 _CUT_AFTER = (("\n",), ("; ", "；"), (", ", "，", "、"), (" ", "\t"))
 
 
 def sentence_spans(text: str) -> list[Span]:
     """The (start, end) of each sentence, trimmed and capped in length. Only whitespace lies between them."""
-    breaks = [0, *(match.end() for match in _CERTAIN_BREAK.finditer(text)), len(text)]
+    breaks = sorted(
+        {0, *(match.end() for match in _CERTAIN_BREAK.finditer(text)), *_list_items(text), len(text)}
+    )
     return [
         span
         for block_start, block_end in pairwise(breaks)
@@ -36,6 +37,13 @@ def trim(text: str, start: int, end: int) -> Span:
     stripped = text[start:end].lstrip()
     start = end - len(stripped)
     return start, start + len(stripped.rstrip())
+
+
+def _list_items(text: str) -> list[int]:
+    """Where numbered items begin. A lone "12." at the start of a line is the wrapped end of a sentence."""
+    found = [(match.start(), int(match[1])) for match in _NUMBERED_LINE.finditer(text)]
+    numbers = {number for _, number in found}
+    return [start for start, number in found if number == 1 or numbers & {number - 1, number + 1}]
 
 
 def _boundaries(text: str, start: int, end: int) -> Iterator[int]:

@@ -44,6 +44,8 @@ def ingest(
     options = ReadOptions(text_field, encoding, date_order, follow_links)
     roots = {canonical(source): str(source) for source in sources}
     for root, given in roots.items():
+        if root != root.encode(errors="replace").decode():
+            raise UserError(f"The name {given!r} is not valid UTF-8; rename it.")
         if not given or not (is_url(root) or os.path.exists(root)):  # noqa: PTH110 (never raises)
             raise UserError(
                 f"{given!r} does not exist, so nothing was changed; check the path, "
@@ -147,15 +149,7 @@ class _Mirror:
         elif Path(root).is_dir():
             self._survey_folder(root, options)
         elif not Path(root).exists():
-            if any(
-                other != root and is_within(root, other) and Path(other).is_dir()
-                for other in self._root_options
-            ):
-                self._writer.delete_root(root)  # the folder around it is mirrored, and sees the deletion
-            else:
-                self._fail(
-                    root, "is missing, so its passages are kept; forget it with `groundchat kb remove`"
-                )
+            self._survey_missing(root)
             return
         elif not readers.is_supported(root, named=True):
             self._fail(Path(root).name, readers.unsupported_message(root))
@@ -165,6 +159,19 @@ class _Mirror:
         self._writer.save_root(root, options)
         self._root_options[root] = options
 
+    def _survey_missing(self, root: str) -> None:
+        """A missing folder may be an unplugged drive, so it stays. A missing file was deleted."""
+        if root in self._stored and Path(root).parent.is_dir():
+            self._delete(root)
+        elif not any(is_within(root, other) and Path(other).is_dir() for other in self._root_options):
+            self._fail(root, "is missing, so its passages are kept; forget it with `groundchat kb remove`")
+            return
+        self._writer.delete_root(root)
+
+    def _delete(self, path: str) -> None:
+        self._writer.delete_source(self._stored.pop(path))
+        self._report.removed += 1
+
     def _survey_folder(self, root: str, options: str) -> None:
         listing = list_files(root, self._directory)
         name_start = len(str(Path(root).parent).rstrip(os.sep)) + 1
@@ -173,6 +180,8 @@ class _Mirror:
                 self._queue(path, path[name_start:], options)
             else:
                 self._unsupported.add(path)
+        for link in listing.linked_folders:
+            self._report.warnings.append(Note(link[name_start:], "is a link to a folder; ingest it by name"))
         for folder, reason in listing.unlistable.items():
             self._fail(folder[name_start:], f"cannot be listed ({reason}), so its passages are kept")
         # A hidden file or folder that was ingested by name is not this walk's to delete.
@@ -181,8 +190,7 @@ class _Mirror:
             if not is_within(path, root) or any(is_within(path, folder) for folder in listing.unlistable):
                 continue
             if not (any(is_within(path, other) for other in inner_roots) and Path(path).exists()):
-                self._writer.delete_source(self._stored.pop(path))
-                self._report.removed += 1
+                self._delete(path)
 
     def _queue(self, path: str, name: str, options: str) -> bool:
         if not path.isascii() and path != path.encode(errors="replace").decode():

@@ -9,6 +9,7 @@ from knowledge.results import Hit, Passage
 
 _MIN_OVERLAP = 0.8  # shared words, as a share of all the words in either passage
 _MIN_WORDS = 15  # shorter passages, such as table rows, can differ in meaning by a single word
+_MIN_IDENTICAL_WORDS = 7
 _NUMBER = re.compile(r"\d+")
 
 
@@ -19,22 +20,26 @@ class _Wording:
         self._query_terms = query_terms
 
     @functools.cached_property
-    def essentials(self) -> tuple[set[str], set[str]]:
-        """What copies must agree on: their figures, and the words that were asked for."""
+    def figures(self) -> set[str]:
+        return set(_NUMBER.findall(self.passage.text))
+
+    @functools.cached_property
+    def matched_terms(self) -> set[str]:
+        """A passage that lacks a word that was asked for cannot stand in for one that has it."""
         found = terms(f"{self.passage.title}\n{self.passage.heading}\n{self.passage.text}")
-        return set(_NUMBER.findall(self.passage.text)), set(found).intersection(self._query_terms)
+        return set(found).intersection(self._query_terms)
 
     def is_copy_of(self, other: "_Wording") -> bool:
         one, two = self.passage, other.passage
         if one.text == two.text and (one.title, one.heading) == (two.title, two.heading):
             return True
-        if one.text != two.text:
-            shared = len(self.words & other.words)
-            if shared < max(_MIN_WORDS, _MIN_OVERLAP * (len(self.words) + len(other.words) - shared)):
-                return False
-        elif len(self.words) < _MIN_WORDS:
+        shared = len(self.words & other.words)
+        enough = _MIN_IDENTICAL_WORDS if self.words == other.words else _MIN_WORDS
+        if shared < max(enough, _MIN_OVERLAP * (len(self.words) + len(other.words) - shared)):
             return False
-        return self.essentials == other.essentials
+        # One copy may add a figure, as in a dateline, but two that disagree on one are two stories.
+        figures_agree = self.figures <= other.figures or other.figures <= self.figures
+        return figures_agree and self.matched_terms == other.matched_terms
 
 
 def collapse_copies(hits: Iterable[Hit], query_terms: Collection[str], k: int) -> tuple[list[Hit], bool]:

@@ -73,6 +73,7 @@ def _read(writer: Writer, source: StoredSource, path: Path, digest: str, charset
     options = ReadOptions(**orjson.loads(source.options))
     options = dataclasses.replace(options, encoding=options.encoding or charset)
     reading = Reading(options, url=source.path if is_url(source.path) else None)
+    reading.named = source.name in (source.path, path.name)
     documents = readers.read_documents(path, reading)
     try:
         first = list(itertools.islice(documents, 1))

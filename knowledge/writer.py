@@ -5,7 +5,8 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import astuple, dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ class KnowledgeBaseBusy(UserError):
     """Another process is writing."""
 
 
-@dataclass(slots=True)
+@dataclass
 class StoredSource:
     """A row of the `sources` table."""
 
@@ -81,6 +82,7 @@ class Writer:
         if index is None or len(index) != store.totals(connection)[1]:
             rebuild_index(index_folder, connection, self._revision)
         self._index = IndexWriter(index_folder)
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # see commit
         connection.execute("BEGIN")
 
     def roots(self) -> dict[str, str]:
@@ -98,7 +100,7 @@ class Writer:
 
     def save_source(self, source: StoredSource) -> None:
         statement = "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)"
-        source.id = self.connection.execute(statement, astuple(source)).lastrowid
+        source.id = self.connection.execute(statement, tuple(vars(source).values())).lastrowid
 
     def delete_source(self, source: StoredSource) -> None:
         self.delete_parts(source)
@@ -149,8 +151,13 @@ class Writer:
             self._revision = os.urandom(12).hex()
         self.connection.execute("UPDATE state SET next_id = ?, revision = ?", (self._next_id, self._revision))
         self.connection.execute("COMMIT")
-        if self._changed:
-            self._index.commit(self._revision)
+        with ThreadPoolExecutor(1) as thread:
+            indexing = thread.submit(self._index.commit, self._revision) if self._changed else None
+            # Meanwhile, move the log into the main file. If the disk is too full for that, the commit stands.
+            with contextlib.suppress(sqlite3.OperationalError):
+                self.connection.execute("PRAGMA wal_checkpoint")
+            if indexing:
+                indexing.result()
         self._changed = False
         self.connection.execute("BEGIN")
 

@@ -12,7 +12,8 @@ from knowledge.errors import UserError
 READERS_VERSION = 1
 
 MAX_FILE_BYTES = 200_000_000
-MAX_STREAMED_FILE_BYTES = 20_000_000_000
+MAX_MARKUP_BYTES = 50_000_000  # a parsed tree takes many times the size of its text
+MAX_STREAMED_BYTES = 20_000_000_000
 _STREAMED = (".csv", ".tsv", ".jsonl", ".ndjson")
 
 _EXTENSIONS = {
@@ -48,7 +49,14 @@ def unsupported_message(path: str | Path) -> str:
 
 
 def check_size(path: Path, size: int) -> None:
-    limit = MAX_STREAMED_FILE_BYTES if extension(path) in _STREAMED else MAX_FILE_BYTES
+    if extension(path) in _STREAMED:
+        limit = MAX_STREAMED_BYTES
+    else:
+        limit = (
+            MAX_MARKUP_BYTES
+            if _READERS.get(extension(path)) in ("feed", "html", "markdown")
+            else MAX_FILE_BYTES
+        )
     if size > limit:
         raise UserError(f"is {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB; split it")
 

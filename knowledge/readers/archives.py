@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from knowledge.errors import UserError
+from knowledge.readers import MAX_MARKUP_BYTES, extension
 
 MAX_UNPACKED_BYTES = 500_000_000
+_MARKUP = (".xml", ".xhtml", ".html", ".htm", ".opf")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # the container of encrypted Office files, and of those before 2007
 
 
-def check_archive(path: Path) -> None:
+def check_archive(path: Path, *, streamed: bool = False) -> None:
     """Refuse an encrypted or oversized archive without unpacking it."""
     with path.open("rb") as file:
         if file.read(4) == _COMPOUND_FILE:
@@ -22,11 +24,15 @@ def check_archive(path: Path) -> None:
     if any(member.flag_bits & 1 for member in members):
         raise UserError("is encrypted; save a copy without a password")
     # zipfile never unpacks more than a member's stated size, so the sum can be trusted.
-    size = sum(member.file_size for member in members)
-    if size > MAX_UNPACKED_BYTES:
-        raise UserError(
-            f"unpacks to {size / 1e6:,.0f} MB, over the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB; split it"
-        )
+    _check_unpacked("unpacks", sum(member.file_size for member in members), MAX_UNPACKED_BYTES)
+    if not streamed:
+        markup = sum(member.file_size for member in members if extension(member.filename) in _MARKUP)
+        _check_unpacked("has text that unpacks", markup, MAX_MARKUP_BYTES)
+
+
+def _check_unpacked(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise UserError(f"{what} to {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB; split it")
 
 
 def parse_xml(content: bytes) -> Any:

@@ -1,6 +1,7 @@
 """Files of records. A record with a text field is a document; other rows read as facts."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,16 +34,40 @@ class Layout(NamedTuple):
 
 
 def read(path: Path, reading: Reading) -> Iterator[Document]:
+    keys_seen: dict[str, None] = {}
     if not is_table(path):
-        yield from _record_documents(read_records(path, reading.options.encoding), "line", reading)
-        return
-    for sheet, table in read_tables(path, reading.options.encoding):
+        yield from _record_documents(read_records(path, reading.options.encoding), "line", reading, keys_seen)
+    for sheet, table in read_tables(path, reading.options.encoding) if is_table(path) else ():
         unit = f"{sheet} row" if sheet else "line"
-        layout = _layout(tuple(map(field_key, table.columns)), reading.options.text_field)
-        if layout.text:
-            yield from _record_documents(table_records(table), unit, reading)
+        keys = tuple(map(field_key, table.columns))
+        keys_seen |= dict.fromkeys(keys)
+        layout = _layout(keys, reading.options.text_field)
+        top = list(itertools.islice(table.rows, 20))
+        table = table._replace(rows=itertools.chain(top, table.rows))
+        if _is_prose(keys, layout, [cells for _, cells in top], reading.options.text_field):
+            yield from _record_documents(table_records(table), unit, reading, keys_seen)
         else:
-            yield from _fact_documents(table, layout, path.stem, sheet or "", unit, reading)
+            yield from _fact_documents(
+                table, layout._replace(text=None), path.stem, sheet or "", unit, reading
+            )
+    text_field = reading.options.text_field
+    if text_field and keys_seen and field_key(text_field) not in keys_seen:
+        message = f"has no field {text_field!r} for --text-field; it has {', '.join(list(keys_seen)[:12])}"
+        if reading.named:
+            raise UserError(message)
+        reading.warnings.append(message)
+
+
+def _is_prose(keys: tuple[str, ...], layout: Layout, rows: list[list[str]], text_field: str | None) -> bool:
+    """Whether the text column is the point of the table. In a list of cars, "Body" is one fact among many."""
+    if layout.text is None:
+        return False
+    if layout.text in ("text", field_key(text_field or "")) or all(key in layout for key in keys if key):
+        return True
+    column = keys.index(layout.text)
+    return any(
+        len(cell.split()) >= 8 or len(cell) >= 50 for cells in rows for cell in cells[column : column + 1]
+    )
 
 
 @functools.lru_cache(maxsize=1024)
@@ -57,7 +82,9 @@ def _layout(keys: tuple[str, ...], text_field: str | None) -> Layout:
     return Layout(**roles)
 
 
-def _record_documents(records: Iterable[Record], unit: str, reading: Reading) -> Iterator[Document]:
+def _record_documents(
+    records: Iterable[Record], unit: str, reading: Reading, keys_seen: dict[str, None]
+) -> Iterator[Document]:
     text_field = reading.options.text_field
     has_text = has_facts = False
     for record in records:
@@ -66,6 +93,8 @@ def _record_documents(records: Iterable[Record], unit: str, reading: Reading) ->
             reading.fail(f"{location} {record.error}")
             continue
         layout = _layout(tuple(fields), text_field)
+        if text_field and (len(keys_seen) < 100 or layout.text == field_key(text_field)):
+            keys_seen |= dict.fromkeys(fields)
         if layout.text:
             has_text, text = True, fields[layout.text]
             if not isinstance(text, str):
@@ -77,21 +106,14 @@ def _record_documents(records: Iterable[Record], unit: str, reading: Reading) ->
             yield _document([Section(text, location)], fields, layout, reading)
         elif fields:
             reading.fail(f"{location} has no text")
-    if has_facts:
-        reading.warnings.append(
-            f"has records without a {text_field or 'text'!r} field, which were read as facts; "
-            "if one field holds the text, name it with --text-field"
-        )
+    if has_facts and not text_field:
+        reading.warnings.append("has no 'text' field, so it was read as facts; --text-field names another")
 
 
 def _fact_documents(
     table: Table, layout: Layout, title: str, sheet: str, unit: str, reading: Reading
 ) -> Iterator[Document]:
     """A table without a text column: one document, or one for each row if rows have an identity or a date."""
-    if (text_field := reading.options.text_field) and table.columns:
-        reading.warnings.append(
-            f"has no column {text_field!r} among {', '.join(table.columns)}; read as facts"
-        )
     caption = " ".join(text for _, text in table.titles)[:200]
     heading = " > ".join(filter(None, dict.fromkeys((sheet, caption))))
     sections = [Section(text, f"{unit} {line}", sheet) for line, text in table.titles]

@@ -11,7 +11,8 @@ from knowledge.errors import UserError
 
 _SAMPLE_BYTES = 1 << 20
 # Offered every code page, the detector misreads short Western texts. Others need --encoding.
-_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW = ["cp1252", "utf_16"]
+_WIDE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def check_encoding(encoding: str) -> None:
@@ -24,14 +25,14 @@ def check_encoding(encoding: str) -> None:
 
 
 @contextlib.contextmanager
-def open_text(path: str | Path, encoding: str | None = None) -> Iterator[TextIO]:
+def open_text(path: str | Path, encoding: str | None = None, errors: str = "strict") -> Iterator[TextIO]:
     """Open a file to be streamed as text, with any line ends read as newlines and without its BOM."""
     with io.BufferedReader(io.FileIO(path), _SAMPLE_BYTES) as file:
         encoding = encoding or _detect(file.peek(_SAMPLE_BYTES))
         check_encoding(encoding)
         name = codecs.lookup(encoding).name
         try:
-            yield io.TextIOWrapper(file, "utf-8-sig" if name == "utf-8" else name)
+            yield io.TextIOWrapper(file, "utf-8-sig" if name == "utf-8" else name, errors)
         except UnicodeError:
             raise UserError(f"is not valid {name} text; name its encoding with --encoding") from None
 
@@ -42,11 +43,15 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 def _detect(sample: bytes) -> str:
+    # UTF-8 is the default, and not the detector's to overrule: it takes text rich in symbols for cp1252.
+    has_nulls = b"\0" in sample
+    with contextlib.suppress(UnicodeError):
+        if not has_nulls:
+            codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE_BYTES)
+            return "utf-8"
     import charset_normalizer
 
-    if len(sample) >= _SAMPLE_BYTES:
-        sample = sample[: (sample.rfind(b"\n") + 1) or None]  # not in the middle of a character
-    best = charset_normalizer.from_bytes(sample, cp_isolation=_LIKELY_ENCODINGS).best()
+    best = charset_normalizer.from_bytes(sample, cp_isolation=_WIDE if has_nulls else _NARROW).best()
     if best is None:
         raise UserError("is not text, or is in an uncommon encoding; if it is text, pass --encoding")
-    return "utf-8" if best.encoding == "ascii" else best.encoding
+    return best.encoding

@@ -45,7 +45,8 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
 
 def _metadata(tree: Any, url: str | None) -> Any:
     page = copy.deepcopy(tree)
-    for element in page.xpath("//table | //cite | //blockquote"):  # their dates are not the page's own
+    # A date in a table, a quotation or a comment is not the page's own.
+    for element in page.xpath(".//table | .//cite | .//blockquote | .//comment()"):
         element.drop_tree()
     return trafilatura.extract_metadata(page, url, date_config=dict(_DATE_SEARCH))
 

@@ -22,6 +22,7 @@ _SETTING = re.compile(r"""^([\w-]+) *[:=] *["']?(.*?)["']?$""", re.MULTILINE)
 _HTML_TAG = re.compile(
     r"</?(a|b|br|code|del|em|i|img|kbd|mark|p|s|small|span|strong|sub|sup|u)\b|<!--", re.IGNORECASE
 )
+_DATED_NAME = re.compile(r"\d{4}-[01]\d-[0-3]\d\b")
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 
 
@@ -31,6 +32,8 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
     _add_tokens(outline, _PARSER.parse(body))
     document = Document(outline.sections(), settings.get("title") or outline.title or path.stem)
     document.url = reading.url or settings.get("url")
+    if dated_name := _DATED_NAME.match(path.name):  # the way of Jekyll and of daily notes
+        settings.setdefault("date", dated_name[0])
     if settings.get("date"):
         try:
             document.date = parse_date(settings["date"], reading.options.date_order)

@@ -6,7 +6,7 @@ import io
 import itertools
 import json
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +17,13 @@ import orjson
 from knowledge.errors import UserError
 from knowledge.readers import check_size, extension
 from knowledge.readers.decoding import open_text, read_text
-from knowledge.readers.tables import Row, Table, parse_table
+from knowledge.readers.tables import Row, Table, is_telling_name, parse_table
 
 MAX_RECORD_CHARACTERS = 50_000_000
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*')  # a first line that Excel understands
-_SAMPLE_CHARACTERS = 65_536
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 500, 200_000
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _WHITESPACE = re.compile(r"[\s,]*")
 
 
@@ -45,8 +46,8 @@ def read_records(path: str | Path, encoding: str | None = None) -> Iterator[Reco
         check_size(path, path.stat().st_size)
         yield from _json_records(read_text(path, encoding))
     else:
-        with open_text(path, encoding) as file:
-            yield from _json_lines(file)
+        with open_text(path, encoding, errors="surrogateescape") as file:
+            yield from _json_lines(_lines(file))
 
 
 def is_table(path: Path) -> bool:
@@ -57,7 +58,7 @@ def read_tables(path: Path, encoding: str | None) -> Iterator[tuple[str | None, 
     """Each table in a file, with the name of its sheet if it has one."""
     if extension(path) in (".csv", ".tsv"):
         with open_text(path, encoding) as file:
-            yield None, parse_table(_delimited_rows(file, "\t" if extension(path) == ".tsv" else ","))
+            yield None, parse_table(delimited_rows(file, "\t" if extension(path) == ".tsv" else ","))
     else:
         from knowledge.readers.spreadsheet import read_sheets
 
@@ -85,23 +86,53 @@ def field_key(name: str) -> str:
     return name.strip().casefold()
 
 
-def _delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
+def _lines(file: TextIO) -> Iterator[str]:
+    for number, line in enumerate(iter(functools.partial(file.readline, MAX_RECORD_CHARACTERS), ""), 1):
+        if len(line) == MAX_RECORD_CHARACTERS:
+            raise UserError(
+                f"line {number} is over the limit of {MAX_RECORD_CHARACTERS:,} characters; split it"
+            )
+        yield line
+
+
+def delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
+    """The rows of CSV or its kin, whichever separator it uses."""
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
-    head = file.readlines(_SAMPLE_CHARACTERS)
-    if head and (hint := _SEPARATOR_HINT.fullmatch(head[0])):
-        separator, head[0] = hint[1], "\n"
+    lines = _lines(file)
+    waiting = deque(itertools.islice(lines, _SAMPLE_LINES))
+    if waiting and (hint := _SEPARATOR_HINT.fullmatch(waiting[0])):
+        separator, waiting[0] = hint[1], "\n"
     else:
-        separator = max(usual_separator + _SEPARATORS, key=lambda candidate: _fit(head, candidate))
-        if not _fit(head, separator):
-            separator = "\x1f"  # one column, whose commas are part of the text
-    reader = csv.reader(itertools.chain(head, file), delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(f"line {line}: {error}; look for a quote that is never closed") from None
+        separator = _separator([line[:_SAMPLE_CHARACTERS] for line in waiting], usual_separator)
+    taken: list[str] = []
+
+    def supply() -> Iterator[str]:
+        while line := waiting.popleft() if waiting else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    number = 1
+    while True:
+        try:
+            for cells in csv.reader(supply(), delimiter=separator, skipinitialspace=True, strict=True):
+                yield number, cells
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            # A stray quote must not swallow the rows after it: take this line's quotes as text, and go on.
+            yield number, taken[0].split(separator)
+            number += 1
+            waiting.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _separator(lines: list[str], usual: str) -> str:
+    fits = {candidate: _fit(lines, candidate) for candidate in usual + _SEPARATORS}
+    top = itertools.takewhile(lambda line: not any(mark in line for mark in _SEPARATORS), lines)
+    if not any(fits.values()) or any(is_telling_name(line.strip('"\n ')) for line in top):
+        return "\x1f"  # one column, whose commas are part of the text
+    return max(fits, key=fits.__getitem__)
 
 
 def _fit(lines: list[str], separator: str) -> float:
@@ -125,6 +156,8 @@ def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
 
 def _lenient_record(number: int, line: str) -> Record:
     """Python's own parser also takes what Python writes: NaN, and halves of emoji."""
+    if _UNDECODED_BYTE.search(line):
+        return Record(number, {}, "has bytes that are not text; if many lines do, pass --encoding")
     try:
         return _record(number, json.loads(line, strict=False))
     except (ValueError, RecursionError) as error:

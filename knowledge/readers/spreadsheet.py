@@ -14,7 +14,7 @@ from knowledge.readers.tables import Row
 
 def read_sheets(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
     """The name and rows of each visible sheet. A formula gives the value that was saved with it."""
-    check_archive(path)
+    check_archive(path, streamed=True)
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which hold no text
     with path.open("rb") as file:
         try:

@@ -47,6 +47,10 @@ def parse_table(rows: Iterable[Row]) -> Table:
     return Table(titles, line, [" ".join(name.split()) for name in names], body)
 
 
+def is_telling_name(cell: str) -> bool:
+    return cell.casefold() in _TELLING_NAMES
+
+
 def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell.strip()
@@ -117,6 +121,6 @@ def _header_position(rows: list[list[str]]) -> int:
     )
     for place, cells in enumerate(rows[: first_wide + 5]):
         may_be_header = place == first_wide or usual == 1 or widths[place] > widths[first_wide]
-        if may_be_header and _TELLING_NAMES.intersection(map(str.casefold, cells)):
+        if may_be_header and any(map(is_telling_name, cells)):
             return place
     return first_wide
