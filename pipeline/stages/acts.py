@@ -20,21 +20,28 @@ Act = Literal[
 ACTS: tuple[Act, ...] = get_args(Act)
 
 # The commonest wordings skip the network, which recognises the rest.
-_WORDINGS: dict[Act, str] = {
-    "more": r"(tell me |say )?more( about (it|that|this|him|her|them))?|go on|continue|继续|还有[呢吗]|再多?[说讲]\w{0,3}"
-    r"|告诉我更多",
-    "catalogue": r"what( documents| sources| files| topics)? do you (have|know|know about)|你(都)?(有|知道)(些)?(什么|哪些)"
-    r"(资料|文档|文件)?",
-    "greeting": r"(hi|hello|hey|good (morning|afternoon|evening))( there)?|[你您]好[啊呀]?|嗨|哈[喽啰]|(早上|下午|晚上)好",
-    "thanks": r"thanks?( you)?( a lot| so much| very much)?|cheers|(非常)?(谢谢|多谢|感谢)[你您了啦]?",
-    "farewell": r"(good)?bye|see you|再见|拜拜|晚安",
-    "acknowledgement": r"ok(ay)?|i see|got it|great|好的?|嗯+|(明白|知道|懂)了",
-    "wellbeing": r"how are you|[你您]好吗",
-    "identity": r"(who|what) are you|help|你是谁|你叫什么(名字)?|你[能会]做什么",
+_WORDINGS: dict[Act, tuple[str, str]] = {
+    "more": (
+        r"(tell me |say )?more( about (it|that|this|him|her|them))?|go on|continue",
+        r"继续|还有[呢吗]|再多?[说讲]\w{0,3}|告诉我更多",
+    ),
+    "catalogue": (
+        r"what( documents| sources| files| topics)? do you (have|know|know about)",
+        r"你都?(有|知道)些?(什么|哪些)(资料|文档|文件)?",
+    ),
+    "greeting": (
+        r"(hi|hello|hey|good (morning|afternoon|evening))( there)?",
+        r"[你您]好[啊呀]?|嗨|哈[喽啰]|(早上|下午|晚上)好",
+    ),
+    "thanks": (r"thanks?( you)?( a lot| so much| very much)?|cheers", r"(非常)?(谢谢|多谢|感谢)[你您了啦]?"),
+    "farewell": (r"(good)?bye|see you", r"再见|拜拜|晚安"),
+    "acknowledgement": (r"ok(ay)?|i see|got it|great", r"好的?|嗯+|(明白|知道|懂)了"),
+    "wellbeing": (r"how are you", r"[你您]好吗"),
+    "identity": (r"(who|what) are you|help", r"你是谁|你叫什么(名字)?|你[能会]做什么"),
 }
 _PATTERNS = {
-    act: re.compile(rf"((ok|okay|great|please|好的|请) ?)*({wording})( please)?")
-    for act, wording in _WORDINGS.items()
+    act: re.compile(rf"((ok|okay|great|please|好的|请) ?)*({english}|{chinese})( please)?")
+    for act, (english, chinese) in _WORDINGS.items()
 }
 
 # English, then Chinese. None states a fact about the world, so none needs a source.

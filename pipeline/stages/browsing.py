@@ -23,7 +23,8 @@ SAID = 0.8  # of a sentence's words, where no citation shows what was quoted
 
 _POLITE = r"(?:(?:please|can you|could you|give me|tell me|write|so|and),? )*"
 _SUMMARY = re.compile(
-    rf"{_POLITE}(?:summari[sz]e|sum up|(?:an? )?(?:short |brief )?(?:summary|overview) of|总结一下|总结|概括) ?(?P<a>.+)"
+    rf"{_POLITE}(?:summari[sz]e|sum up|(?:an? )?(?:short |brief )?(?:summary|overview) of) (?P<a>.+)"
+    r"|请?(?:总结|概括)(?:一下)? ?(?P<d>.+)"
     r"|what(?:['’]?s| is) (?:in (?P<b>\S+\.\w{2,5})|(?P<c>\S+\.\w{2,5}) about)",
     re.IGNORECASE,
 )

@@ -32,12 +32,19 @@ class History(Protocol):
     def read(self, conversation: Conversation, message: str) -> Reading: ...
 
 
+def without_fixed_reply(turn: Turn) -> Turn:
+    return replace(turn, reply="") if kind_of_reply(turn.reply) else turn
+
+
 def about_sources(turn: Turn) -> Turn | None:
     """The turn as history: small talk drops out, and so do the words of a refusal."""
-    kind = kind_of_reply(turn.reply)
-    if is_social(kind) or is_social(act := plain_act(turn.message)) or act == "catalogue":
+    if (
+        is_social(kind_of_reply(turn.reply))
+        or is_social(act := plain_act(turn.message))
+        or act == "catalogue"
+    ):
         return None
-    return replace(turn, reply="") if kind else turn
+    return without_fixed_reply(turn)
 
 
 def pad_tokens(encodings: Sequence[Encoding]) -> tuple[np.ndarray, np.ndarray]:

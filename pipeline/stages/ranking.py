@@ -26,7 +26,7 @@ class Selector(Protocol):
 
 
 def encode_candidate(tokenizer: Tokenizer, question: str, subject: str, text: str) -> tuple[Encoding, int]:
-    """A model's input for one text, and where the text begins in the second segment. Training uses this too."""
+    """A model's input, and where the text begins in its second segment. Training uses this too."""
     lead = f"{subject}: " if subject else ""
     # Line breaks become spaces one for one, so that offsets still point into the text.
     flat = text.replace("\n", " ").replace("\t", " ")

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from knowledge import Filters, Hit, KnowledgeBase, Passage
 from knowledge.analysis import terms
 from knowledge.documents import Section
@@ -52,7 +54,7 @@ class InlineRetriever:
         if not self.passages:
             return []
         ranker = BM25Plus([terms(passage.text) or [""] for passage in self.passages])
-        scores = sum(weight * ranker.get_scores(terms(text)) for text, weight in query)
+        scores = np.sum([weight * ranker.get_scores(terms(text)) for text, weight in query], axis=0)
         hits = [Hit(passage, 1 + float(score)) for passage, score in zip(self.passages, scores, strict=True)]
         return sorted(hits, key=lambda hit: -hit.score)[:PASSAGES]
 

@@ -106,7 +106,7 @@ class BertSelector:
 def _best_spans(
     text: str, logits: np.ndarray, offsets: np.ndarray, is_stale: IsStale
 ) -> Iterator[tuple[float, float, Span, Span]]:
-    """For the spans that start in each sentence: their log mass, and the best's score, sentences and place."""
+    """Of the spans that start in each sentence: their log mass; the best's score, sentences and place."""
     sentences = sentence_spans(text)
     owners = np.searchsorted([start for start, _ in sentences], offsets[:, 1] - 1, side="right") - 1
     for index, (start, end) in enumerate(sentences):

@@ -12,19 +12,19 @@ from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.generator import Draft
 from pipeline.stages.reading import Reading, is_polar
-from pipeline.stages.words import WORD, encode_pair
+from pipeline.stages.words import WORD, encode_pair, word_set
 
 LEAST_ENTAILMENT = 0.9
 LEAST_POLAR_AGREEMENT = 0.8
 
 _VERDICT_WORD = re.compile(r"(Yes|No)[,.] ")
-_NEGATIONS = frozenset("no not never neither nor none nobody nothing cannot without".split())
+_NEGATIONS = word_set("no not never neither nor none nobody nothing cannot without")
 # Dropping one of these from in front of the words that it governs makes a claim that the source doesn't.
-_QUALIFIERS = _NEGATIONS | frozenset(
-    "may might could allegedly reportedly alleged possibly probably perhaps almost nearly hardly rarely".split()
-)
+_QUALIFIERS = _NEGATIONS | word_set("""
+    may might could allegedly reportedly alleged possibly probably perhaps almost nearly hardly rarely
+""")
 _CONDITIONS = re.compile(r"\b(unless|except|only if|only when|provided that|as long as)\b", re.IGNORECASE)
-_PERSONAL = frozenset("i me my mine we our he him his she her".split())
+_PERSONAL = word_set("i me my mine we our he him his she her")
 # Words that join facts without adding one.
 _GLUE = frozenset(
     terms("called named known include includes one other used because said says made located costs")

@@ -4,6 +4,7 @@ Training and chat both build their inputs here.
 """
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,8 @@ from pipeline.stages.words import WORD, clip, one_line
 SLOTS = 80
 WORD_FEATURES = 12
 TEXT_TOKENS = 48  # of each of a turn's three texts
+
+_WORD = re.compile(rf"{WORD.pattern}(?:['’]\w+)*")
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class TurnInputs:
 
 def keyed_words(text: str) -> Iterator[tuple[str, str, int]]:
     """Each word that search would use: as written, its key, and its offset."""
-    for match in WORD.finditer(text):
+    for match in _WORD.finditer(text):
         if key := " ".join(terms(match[0])):
             yield match[0], key, match.start()
 

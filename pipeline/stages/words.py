@@ -10,6 +10,10 @@ WORD = re.compile(r"\w+(?:[.,:&/-]\w+)*[+#]*")
 HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # with kana: scripts that put no spaces between words
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

@@ -1,6 +1,7 @@
 """LoRA adapters over pretrained models, and padding for their batches."""
 
 import copy
+import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +10,12 @@ from typing import Any
 import peft
 import torch
 from safetensors.torch import save_file
-from torch.nn.utils.rnn import pad_sequence
 
 from pipeline.runtime.torch_models import Task, load_torch_model
 
 LORA_RANK = 16
+# The CPU's kernels are compiled and cached for each shape, so few shapes save time and gigabytes.
+LENGTH_STEP = 8
 
 
 def with_adapter(name: str, task: Task, **config_changes: Any) -> Any:
@@ -43,6 +45,5 @@ def save_adapter(model: Any, folder: Path) -> None:
 
 def pad(sequences: Sequence[Sequence[int]], value: int = 0) -> torch.Tensor:
     """(B, T), padded on the right."""
-    return pad_sequence(
-        [torch.tensor(sequence) for sequence in sequences], batch_first=True, padding_value=value
-    )
+    length = math.ceil(max(map(len, sequences)) / LENGTH_STEP) * LENGTH_STEP
+    return torch.tensor([[*sequence, *[value] * (length - len(sequence))] for sequence in sequences])

@@ -19,12 +19,12 @@ from pipeline.models.history import HistoryNetwork
 from pipeline.runtime import history_checkpoint
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import HISTORY_BASE
-from pipeline.stages.acts import ACTS, kind_of_reply
-from pipeline.stages.history import pad_tokens
+from pipeline.stages.acts import ACTS
+from pipeline.stages.history import pad_tokens, without_fixed_reply
 from pipeline.stages.word_memory import SLOTS, WORD_FEATURES, TurnInputs, WordMemory
 from pipeline.training.options import TrainingOptions
 from pipeline.training.rows import Row
-from pipeline.training.trainer import Job, fit
+from pipeline.training.trainer import Job, fit, training_precision
 
 WIDTH = 128
 VARIANTS = 4  # of each conversation: with other openings, endings, and forms of reply
@@ -47,6 +47,7 @@ class HistoryLoss(nn.Module):
         super().__init__()
         self.network, self.config = network, config
 
+    @torch.autocast("cpu", enabled=False)  # on matrices this small, converting costs more than it saves
     def forward(self, steps: list[dict[str, Any]]) -> Tensor:
         """Conversations come longest first, so each step's rows are the first rows of the step before."""
         device, losses = steps[0]["acts"].device, []
@@ -98,7 +99,7 @@ def episodes(rows: Sequence[Row], variants: int) -> list[list[list[Row]]]:
 
 def _as_heard(row: Row, style: str) -> Turn:
     """A turn as chat keeps it, as a plain transcript has it, or with the bare answer as its reply."""
-    reply = "" if kind_of_reply(row.reply) else row.reply
+    reply = without_fixed_reply(Turn(row.message, row.reply)).reply
     if style == "cited" and (evidence := row.find_evidence()):
         return Turn(row.message, reply, (Citation("", row.title, "", "", None, evidence),))
     return Turn(row.message, (row.answer or reply) if style == "terse" else reply)
@@ -111,7 +112,7 @@ def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random
         for index, row in enumerate(conversation):
             needed = row.needed_words()
             carry = np.full(SLOTS, UNKNOWN, dtype=np.float32)
-            links = (UNKNOWN, UNKNOWN)
+            links: tuple[int, int] = (UNKNOWN, UNKNOWN)
             is_labelled = index == 0 or bool(row.turns)
             if memory.turns and row.act == "question" and is_labelled:
                 carry[: len(memory.words)] = [word.key in needed for word in memory.words]
@@ -132,7 +133,7 @@ def embed_texts(examples: Sequence[list[Step]], base: str) -> dict[tuple[int, ..
     keys, model, vectors = sorted(texts, key=len), history_checkpoint.load_token_vectors(base), {}
     for start in tqdm(range(0, len(keys), 64), desc="embedding"):
         batch = keys[start : start + 64]
-        with torch.no_grad():
+        with torch.no_grad(), torch.autocast("cpu", enabled=training_precision() == "bf16"):
             embedded = model(*map(torch.from_numpy, pad_tokens([texts[key] for key in batch])))
         vectors |= {key: row[: len(key)].half() for key, row in zip(batch, embedded, strict=True)}
     return vectors

@@ -17,15 +17,15 @@ from typing import Any
 
 from knowledge.sentences import sentence_spans
 from pipeline.stages.acts import fixed_reply
-from pipeline.stages.words import coverage
+from pipeline.stages.words import coverage, word_set
 
 LABELS = Path(__file__).parent / "labels"
 # The questions on these SQuAD articles are kept for evaluation.
-EVALUATION_ARTICLES = frozenset(
-    "Super_Bowl_50 Computational_complexity_theory Sky_(United_Kingdom) Oxygen Amazon_rainforest Black_Death "
-    "American_Broadcasting_Company Civil_disobedience Jacksonville,_Florida Yuan_dynasty Prime_number "
-    "Imperialism".split()
-)
+EVALUATION_ARTICLES = word_set("""
+    Super_Bowl_50 Computational_complexity_theory Sky_(United_Kingdom) Oxygen Amazon_rainforest
+    Black_Death American_Broadcasting_Company Civil_disobedience Jacksonville,_Florida Yuan_dynasty
+    Prime_number Imperialism
+""")
 _FIRST_OR_SECOND_PERSON = re.compile(r"\b(i|me|my|we|our|you|your)\b|[?!]", re.IGNORECASE)
 
 Record = dict[str, Any]

@@ -13,6 +13,7 @@ from knowledge.readers.records import read_records
 from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn, split_transcript
 from pipeline.stages.acts import ACTS, Act
+from pipeline.stages.history import without_fixed_reply
 from pipeline.stages.reading import Reading
 from pipeline.stages.word_memory import keyed_words
 
@@ -103,7 +104,8 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
         if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
             raise UserError(f'"{name}" must be a list of texts')
         given[name] = tuple(texts)
-    return Row(tuple(conversation.turns), message, **given)
+    turns = tuple(map(without_fixed_reply, conversation.turns))
+    return Row(turns, message, **given)
 
 
 def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
