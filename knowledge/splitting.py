@@ -12,14 +12,15 @@ from knowledge.sentences import Span, sentence_spans, trim
 PASSAGE_BYTES = 960
 
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def without_controls(text: str) -> str:
-    """Replace control characters other than tab and newline by spaces."""
+    """Drop terminal colour codes, and put spaces for control characters other than tab and newline."""
     if text.isprintable():
         return text
-    return _CONTROL.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return _CONTROL.sub(" ", _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def split_sections(sections: Iterable[Section]) -> list[Section]:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer.utils import any_specified_encoding
+
 from knowledge.documents import Document, Reading
 from knowledge.readers.decoding import read_text
 from knowledge.readers.markup import add_tree, parse_html
@@ -17,6 +19,7 @@ with warnings.catch_warnings(action="ignore"):  # urllib3 warns of SOCKS proxies
     import trafilatura
 
 _AS_HTML = {"list": "ul", "item": "li", "row": "tr", "cell": "td", "quote": "blockquote", "lb": "br"}
+_AS_BROWSERS_READ = {"utf_8": None, "latin_1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
 # What the page itself marks as no part of the text, and the markers of footnotes.
 _FURNITURE = (
     "//nav | //footer | //*[@role='navigation'] | //body/header[not(.//h1)] | //body/aside"
@@ -31,9 +34,7 @@ logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
 
 
 def read(path: Path, reading: Reading) -> Iterator[Document]:
-    encoding = reading.options.encoding
-    page = read_text(path, encoding) if encoding else trafilatura.utils.decode_file(path.read_bytes())
-    tree = parse_html(page)
+    tree = parse_html(read_text(path, reading.options.encoding or _declared_encoding(path.read_bytes())))
     metadata = _metadata(tree, reading.url)
     for element in tree.xpath(_FURNITURE):
         element.drop_tree()
@@ -41,6 +42,16 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
     add_tree(outline, _article(tree))
     title = metadata.title or outline.title or path.stem
     yield Document(outline.sections(), title, metadata.date, reading.url or metadata.url)
+
+
+def _declared_encoding(page: bytes) -> str | None:
+    """The page's own word for its encoding. Pages saved again as UTF-8 often keep their old declaration."""
+    try:
+        page.decode()
+    except UnicodeError:
+        declared = any_specified_encoding(page)
+        return _AS_BROWSERS_READ.get(declared or "", declared)
+    return None
 
 
 def _metadata(tree: Any, url: str | None) -> Any:
@@ -52,11 +63,17 @@ def _metadata(tree: Any, url: str | None) -> Any:
 
 
 def _article(tree: Any) -> Any:
-    if len("".join(tree.text_content().split())) < _SHORT_PAGE_CHARACTERS:
+    if _length(tree) < _SHORT_PAGE_CHARACTERS:
         return tree
     extracted: Any = trafilatura.bare_extraction(tree, include_comments=False)
     if extracted is None:
         return tree
+    # trafilatura drops whole sections of a manual for a word in their id, such as "related". Where it kept
+    # most of a main part with many sections, there was no boilerplate to speak of, so take all of that part.
+    main = tree.xpath("//main | //*[@role='main']")
+    has_sections = len(main) == 1 and len(main[0].xpath(".//section/h2 | .//section/h3")) >= 3
+    if has_sections and _length(extracted.body) > 0.7 * _length(main[0]):
+        return main[0]
     for element in extracted.body.iter():
         if element.tag == "head":
             element.tag = element.get("rend", "h2")
@@ -70,3 +87,9 @@ def _article(tree: Any) -> Any:
         if last.tag == "p" and _LEGAL_NOTICE.match("".join(last.itertext())):
             extracted.body.remove(last)
     return extracted.body
+
+
+def _length(element: Any) -> int:
+    """How many characters of text a reader would see."""
+    texts = element.xpath(".//text()[not(parent::script or parent::style)]")
+    return len("".join("".join(texts).split()))

@@ -16,6 +16,7 @@ from knowledge.readers.outline import Outline
 
 _PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
 _MARGIN = 0.15  # of the page's height, at the top and at the bottom
+_EDGE = 0.08  # the part of the margin where body text does not reach
 _LINES_PER_MARGIN = 2
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 _PAGE_NUMBER = re.compile(r"^\W*\d{1,5}\b|\b\d{1,5}(?=(?: ?(?:of|/) ?\d+)?\W*$)")
@@ -29,6 +30,7 @@ _PLACEHOLDER_TITLE = re.compile(r"^(untitled|microsoft \w+ - |document\d*$)|\.\w
 class _Page(NamedTuple):
     lines: list[str]
     margin_lines: set[str]
+    edge_lines: set[str]
 
 
 def read(path: Path, reading: Reading) -> Iterator[Document]:
@@ -67,10 +69,13 @@ def _open(path: Path) -> Any:
 def _read_page(page: Any) -> _Page:
     with contextlib.closing(page), contextlib.closing(page.get_textpage()) as text:
         _, bottom, _, top = page.get_bbox()
-        margin = (top - bottom) * _MARGIN
-        header = _lines(text.get_text_bounded(bottom=top - margin))[:_LINES_PER_MARGIN]
-        footer = _lines(text.get_text_bounded(top=bottom + margin))[-_LINES_PER_MARGIN:]
-        return _Page(_lines(text.get_text_bounded()), {*header, *footer})
+
+        def outer_lines(share: float) -> set[str]:
+            header = _lines(text.get_text_bounded(bottom=top - (top - bottom) * share))
+            footer = _lines(text.get_text_bounded(top=bottom + (top - bottom) * share))
+            return {*header[:_LINES_PER_MARGIN], *footer[-_LINES_PER_MARGIN:]}
+
+        return _Page(_lines(text.get_text_bounded()), outer_lines(_MARGIN), outer_lines(_EDGE))
 
 
 def _lines(text: str) -> list[str]:
@@ -97,10 +102,13 @@ def _without_running_lines(pages: list[_Page]) -> Iterator[list[str]]:
     )
     often = max(2 if len(pages) < 5 else 3, 0.4 * len(pages))
     for index, page in enumerate(pages):
-        running = {
-            line for line in page.margin_lines if any(counts[form] >= often for form in _forms(line, index))
-        }
-        yield [line for line in page.lines if line not in running] or page.lines
+        lines = list(page.lines)
+        for line in page.margin_lines.intersection(lines):
+            # A chapter's name recurs on few pages, so it counts only at the very edge.
+            needed = min(3, often) if line in page.edge_lines else often
+            if any(counts[form] >= needed for form in _forms(line, index)):
+                lines.remove(line)
+        yield lines or page.lines
 
 
 def _forms(line: str, page_index: int) -> set[str]:

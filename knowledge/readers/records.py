@@ -16,7 +16,7 @@ import orjson
 
 from knowledge.errors import UserError
 from knowledge.readers import check_size, extension
-from knowledge.readers.decoding import open_text, read_text
+from knowledge.readers.decoding import explained_decoding, open_text, read_text
 from knowledge.readers.tables import Row, Table, is_telling_name, parse_table
 
 MAX_RECORD_CHARACTERS = 50_000_000
@@ -24,6 +24,7 @@ _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*')  # a first line that Excel understands
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 500, 200_000
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 _WHITESPACE = re.compile(r"[\s,]*")
 
 
@@ -42,12 +43,18 @@ def read_records(path: str | Path, encoding: str | None = None) -> Iterator[Reco
     if is_table(path):
         for _, table in read_tables(path, encoding):
             yield from table_records(table)
-    elif extension(path) == ".json":
+    elif extension(path) == ".json" or _opens_an_array(path, encoding):
         check_size(path, path.stat().st_size)
         yield from _json_records(read_text(path, encoding))
     else:
         with open_text(path, encoding, errors="surrogateescape") as file:
             yield from _json_lines(_lines(file))
+
+
+def _opens_an_array(path: Path, encoding: str | None) -> bool:
+    """An array of objects often gets saved as .jsonl."""
+    with open_text(path, encoding, errors="replace") as file:
+        return _ARRAY_OF_OBJECTS.match(file.read(200)) is not None
 
 
 def is_table(path: Path) -> bool:
@@ -87,12 +94,13 @@ def field_key(name: str) -> str:
 
 
 def _lines(file: TextIO) -> Iterator[str]:
-    for number, line in enumerate(iter(functools.partial(file.readline, MAX_RECORD_CHARACTERS), ""), 1):
-        if len(line) == MAX_RECORD_CHARACTERS:
-            raise UserError(
-                f"line {number} is over the limit of {MAX_RECORD_CHARACTERS:,} characters; split it"
-            )
-        yield line
+    with explained_decoding(file.encoding):
+        for number, line in enumerate(iter(functools.partial(file.readline, MAX_RECORD_CHARACTERS), ""), 1):
+            if len(line) == MAX_RECORD_CHARACTERS:
+                raise UserError(
+                    f"line {number} is over the limit of {MAX_RECORD_CHARACTERS:,} characters; split it"
+                )
+            yield line
 
 
 def delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
@@ -127,6 +135,9 @@ def delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
             taken.clear()
 
 
+_delimited_rows = delimited_rows  # the name that pipeline.apps.batch_input first imported
+
+
 def _separator(lines: list[str], usual: str) -> str:
     fits = {candidate: _fit(lines, candidate) for candidate in usual + _SEPARATORS}
     top = itertools.takewhile(lambda line: not any(mark in line for mark in _SEPARATORS), lines)
@@ -159,7 +170,7 @@ def _lenient_record(number: int, line: str) -> Record:
     if _UNDECODED_BYTE.search(line):
         return Record(number, {}, "has bytes that are not text; if many lines do, pass --encoding")
     try:
-        return _record(number, json.loads(line, strict=False))
+        return _record(number, json.loads(line.removesuffix(","), strict=False))
     except (ValueError, RecursionError) as error:
         return Record(number, {}, f"is not valid JSON ({getattr(error, 'msg', 'nested too deeply')})")
 
@@ -180,7 +191,7 @@ def _json_records(text: str) -> Iterator[Record]:
         if error.msg == "Extra data" or not text.strip():
             yield from _json_lines(io.StringIO(text))
             return
-        raise UserError(f"line {error.lineno}: is not valid JSON ({error.msg})") from None
+        raise UserError(f"line {error.lineno} is not valid JSON ({error.msg})") from None
     if isinstance(value, list):
         position = text.index("[") + 1
     elif key := _wrapped_list(value):

@@ -123,4 +123,11 @@ def _header_position(rows: list[list[str]]) -> int:
         may_be_header = place == first_wide or usual == 1 or widths[place] > widths[first_wide]
         if may_be_header and any(map(is_telling_name, cells)):
             return place
-    return first_wide
+    # Groups of columns are named in a sparser row above the header proper.
+    below = rows[first_wide + 1 : first_wide + 3]
+    is_grouping = (
+        len(below) == 2
+        and widths[first_wide] < widths[first_wide + 1]
+        and _is_header_under(below[1], below[0])
+    )
+    return first_wide + is_grouping
