@@ -16,7 +16,7 @@ from pipeline.runtime.hub import fingerprint_files
 from pipeline.runtime.machine import cache_folder
 
 # Raise this whenever a change to export, quantization or the graphs alters what is written.
-EXPORTER_VERSION = 1
+EXPORTER_VERSION = 2
 MANIFEST = "manifest.json"
 STALE_AFTER_SECONDS = 30 * 24 * 3600
 MOST_BYTES = 2 * 2**30  # Of older exports. The default models need about a quarter of this.

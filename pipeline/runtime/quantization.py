@@ -2,7 +2,8 @@
 
 Weights get a scale per output channel. Activations get one scale per call, found as the graph runs, so a
 few large channels would leave the others no precision. Each channel is therefore divided by a constant
-that the weights take up instead (SmoothQuant, Xiao et al. 2023).
+that the weights take up instead (the idea of SmoothQuant). That can't cure a few large tokens, such as
+GPT-2's first; the layers that have them get a slower operator, with scales for each token.
 
 Shapes: a linear layer's weight is (I, O), for I input and O output channels.
 """
@@ -20,8 +21,9 @@ from onnx_ir.passes.common import RemoveUnusedNodesPass
 # Smaller matrices cost little and stay exact: a classifier's last layer, a small network, BERT's positions.
 SMALLEST_LINEAR_WEIGHT = 2**17
 SMALLEST_EMBEDDING_TABLE = 2**20
-# How much of the activations' unevenness moves into the weights: SmoothQuant's alpha.
-SMOOTHING = 0.6
+# A layer whose typical output would be off by more than this share is quantized in blocks instead.
+LARGEST_ERROR = 0.055
+BLOCK_SIZE = 64
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,12 @@ def _quantize_linear_layers(editor: "_Editor", layers: list[_Linear], seen: np.n
     # A channel that was quiet on the examples may be loud on other text, so it isn't amplified much.
     peaks = np.maximum(peaks, np.median(peaks) / 2 + 1e-6)
     weight_sizes = np.sqrt(np.mean([np.square(layer.weight).mean(axis=1) for layer in layers], axis=0))
-    divisors = peaks**SMOOTHING / weight_sizes.clip(min=1e-6) ** (1 - SMOOTHING)  # (I,)
+    divisors = np.sqrt(peaks / weight_sizes.clip(min=1e-6))  # (I,)
+    error = _typical_error(seen / divisors, layers[0].weight * divisors[:, None])
+    if error > LARGEST_ERROR and len(divisors) % BLOCK_SIZE == 0:
+        for layer in layers:
+            _quantize_in_blocks(editor, layer)
+        return
 
     smoothed = editor.add(layers[0].node, "Mul", layers[0].node.inputs[0], 1 / divisors)
     typical_input = seen.mean(axis=0) / divisors
@@ -79,6 +86,31 @@ def _quantize_linear_layers(editor: "_Editor", layers: list[_Linear], seen: np.n
         editor.replace(layer.output, editor.add(layer.node, "com.microsoft::DynamicQuantizeMatMul", *inputs))
 
 
+def _typical_error(inputs: np.ndarray, weight: np.ndarray) -> float:
+    """The relative error in the median token's output, if all `inputs` share one 8-bit scale."""
+    step = max(np.ptp(inputs), 1e-12) / 255
+    sample = inputs[::4]
+    errors = (np.rint(sample / step) * step - sample) @ weight
+    return np.median(np.linalg.norm(errors, axis=1) / np.linalg.norm(sample @ weight, axis=1).clip(min=1e-12))
+
+
+def _quantize_in_blocks(editor: "_Editor", layer: _Linear) -> None:
+    inputs, outputs = layer.weight.shape
+    blocks = layer.weight.T.reshape(outputs, -1, BLOCK_SIZE)
+    integers, scales = _quantize_rows(blocks)
+    unsigned = (integers.astype(np.int16) + 128).astype(np.uint8)
+    operands = (layer.node.inputs[0], unsigned, scales.ravel(), None, None, layer.bias)
+    # Accuracy level 4 multiplies in 8 bits too, with a scale for each block of each token.
+    settings = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK_SIZE, "accuracy_level": 4}
+    editor.replace(layer.output, editor.add(layer.node, "com.microsoft::MatMulNBits", *operands, **settings))
+
+
+def _quantize_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in int8, and a scale for each."""
+    scales = np.abs(rows).max(axis=-1, keepdims=True).clip(min=1e-12) / 127
+    return np.rint(rows / scales).astype(np.int8), scales
+
+
 def _quantize_embeddings(editor: "_Editor") -> None:
     """Store large tables in int8 with a scale per row, and widen only the rows that are looked up."""
     for node in list(editor.graph):
@@ -87,9 +119,8 @@ def _quantize_embeddings(editor: "_Editor") -> None:
         table, indices = _constant(node.inputs[0]), node.inputs[1]
         if table is None or table.ndim != 2 or table.size < SMALLEST_EMBEDDING_TABLE:
             continue
-        scales = np.abs(table).max(axis=1, keepdims=True).clip(min=1e-12) / 127
-        integers = editor.add(node, "Gather", np.rint(table / scales).astype(np.int8), indices)
-        rows = editor.add(node, "Cast", integers, to=ir.DataType.FLOAT)
+        integers, scales = _quantize_rows(table)
+        rows = editor.add(node, "Cast", editor.add(node, "Gather", integers, indices), to=ir.DataType.FLOAT)
         editor.replace(
             node.outputs[0], editor.add(node, "Mul", rows, editor.add(node, "Gather", scales, indices))
         )

@@ -63,6 +63,14 @@ def test_a_loud_channel_survives_8_bits(load, in_torch):
     assert_works(in_torch(load))
 
 
+def test_a_loud_token_leaves_the_others_their_precision(exports):
+    values = VALUES.clip(-3, 3)
+    values[0] *= 1000
+    function = load_exported([], lambda: (Projection(), {"values": values, "unused": np.zeros(1)}, {}))
+    expected = Projection()(torch.tensor(values), None)[0].detach().numpy()
+    assert np.abs(function(values, np.zeros(1))[0] - expected)[1:].mean() < 0.05
+
+
 def test_weights_cannot_saturate_the_avx2_kernel():
     weight = np.random.default_rng(0).uniform(-1, 1, size=(65, 200)).astype(np.float32)
     integers, scales = quantize_weight(weight)
