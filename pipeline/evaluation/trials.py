@@ -1,0 +1,129 @@
+"""Put a chatbot through a suite, or through dialogues, and measure how it does."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from knowledge import Hit, KnowledgeBase
+from pipeline.chatbot import Chatbot
+from pipeline.conversation import Conversation, Reply
+from pipeline.evaluation import dialogue_metrics as metrics
+from pipeline.evaluation.perplexity import perplexity
+from pipeline.evaluation.scoring import Figures, Outcome, holds, latency, means, recall_by_stage, score
+from pipeline.evaluation.suites import Question, Suite
+from pipeline.stages.evidence import Selection
+from pipeline.stages.ranking import IsStale, Selector
+from pipeline.stages.reading import Reading
+from pipeline.training.rows import Row
+
+# Wraps the items of a long loop, to show progress.
+Track = Callable[[Sequence[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Result:
+    figures: Figures
+    records: Sequence[dict[str, Any]] = ()  # reply records, with what is needed to read the failures
+
+
+class Trial(Protocol):
+    def run(self, chatbot: Chatbot, track: Track = iter) -> Result: ...
+
+    def yardsticks(self) -> dict[str, Result]:
+        """Results that need no model."""
+
+
+@dataclass(frozen=True)
+class _Watched:
+    """A selector that notes which documents retrieval hands it."""
+
+    selector: Selector
+    retrieved_ids: list[str] = field(default_factory=list)
+
+    def select(self, reading: Reading, hits: Sequence[Hit], is_stale: IsStale) -> Selection:
+        self.retrieved_ids.extend(hit.passage.doc_id for hit in hits)
+        return self.selector.select(reading, hits, is_stale)
+
+
+@dataclass(frozen=True)
+class SuiteTrial:
+    suite: Suite
+    knowledge_base: KnowledgeBase
+
+    def run(self, chatbot: Chatbot, track: Track = iter) -> Result:
+        self._ask(chatbot, self.suite.questions[0])  # so that what loads on first use isn't timed
+        outcomes = [self._ask(chatbot, question) for question in track(self.suite.questions)]
+        figures = score(outcomes, self.suite.texts) | recall_by_stage(outcomes, self.suite.texts)
+        records = [
+            _record(each.question.id, each.question.message, each.reply)
+            | {"kind": each.question.kind, "right": each.is_right}
+            | {"expected": each.question.answers or each.question.references}
+            for each in outcomes
+        ]
+        return Result(figures | latency([each.reply for each in outcomes]), records)
+
+    def yardsticks(self) -> dict[str, Result]:
+        return {}
+
+    def _ask(self, chatbot: Chatbot, question: Question) -> Outcome:
+        retrieved_ids: list[str] = []
+        watched = replace(
+            chatbot,
+            knowledge_base=self.knowledge_base,
+            selector=_Watched(chatbot.selector, retrieved_ids),
+            multilingual_selector=lambda: _Watched(chatbot.multilingual_selector(), retrieved_ids),
+        )
+        reply = watched.reply(Conversation(list(question.turns)), question.message)
+        return Outcome(question, reply, tuple(retrieved_ids))
+
+
+@dataclass(frozen=True)
+class DialogueTrial:
+    """Each row's message goes through the whole turn, with the row's knowledge in place of retrieval."""
+
+    rows: Sequence[Row]
+
+    def run(self, chatbot: Chatbot, track: Track = iter) -> Result:
+        def ask(row: Row) -> Reply:
+            return chatbot.reply(Conversation(list(row.turns)), row.message, row.knowledge)
+
+        ask(self.rows[0])  # so that what loads on first use isn't timed
+        replies = [ask(row) for row in track(self.rows)]
+        pairs = list(zip(self.rows, replies, strict=True))
+        figures = self._overlap([reply.text for reply in replies])
+        if (value := perplexity(chatbot.generator, self.rows, chatbot.use_knowledge)) is not None:
+            figures["perplexity"] = round(value, 2)
+        shares = {
+            "cites_gold": [_cites(reply, gold) for row, reply in pairs if (gold := row.find_evidence())],
+            "declined": [reply.mode not in ("generated", "quoted") for reply in replies],
+        }
+        records = [
+            _record(number, row.message, reply) | {"expected": [row.reply]}
+            for number, (row, reply) in enumerate(pairs, start=1)
+        ]
+        return Result(figures | means(shares, scale=100) | latency(replies), records)
+
+    def yardsticks(self) -> dict[str, Result]:
+        return {"gold sentence": Result(self._overlap([row.find_evidence() for row in self.rows]))}
+
+    def _overlap(self, replies: Sequence[str]) -> Figures:
+        references = [row.reply for row in self.rows]
+        golds = [row.find_evidence() for row in self.rows]
+        figures = {"rows": len(replies), "f1": 100 * metrics.mean_f1(replies, references)}
+        if any(golds):
+            grounded = [reply for reply, gold in zip(replies, golds, strict=True) if gold]
+            figures["knowledge_f1"] = 100 * metrics.knowledge_f1(grounded, list(filter(None, golds)))
+        figures["bleu"] = metrics.bleu(replies, references)
+        figures |= {f"distinct_{n}": 100 * metrics.distinct(replies, n) for n in (1, 2)}
+        return {name: round(value, 1) for name, value in figures.items()}
+
+
+def _cites(reply: Reply, gold: str) -> bool:
+    """A quote may be cut from the gold sentence, or have its neighbour with it."""
+    return any(holds(each.quote, gold) or holds(gold, each.quote) for each in reply.citations[:1])
+
+
+def _record(record_id: Any, message: str, reply: Reply) -> dict[str, Any]:
+    trace = reply.trace
+    how = {"query": trace.query, "confidence": trace.confidence, "verdict": trace.verdict}
+    return {"id": record_id, "question": message} | reply.to_json() | how
