@@ -15,7 +15,17 @@ from typer.core import TyperGroup
 
 from knowledge import Filters, UserError, default_directory
 from pipeline.apps import library
-from pipeline.apps.options import AsJson, Directory, Encoding, filter_options, shared, turn_options
+from pipeline.apps.extras import require_extra
+from pipeline.apps.options import (
+    AsJson,
+    Directory,
+    Encoding,
+    filter_options,
+    model_options,
+    shared,
+    training_options,
+    turn_options,
+)
 from pipeline.apps.terminal import explain, tell
 from pipeline.settings import Settings
 from pipeline.training.options import TrainingOptions
@@ -118,15 +128,56 @@ def batch(
     resume_anyway: Annotated[
         bool, Option("--resume-anyway", help="Continue although the input, models or knowledge changed.")
     ] = False,
+    workers: Annotated[
+        int | None, Option(min=1, metavar="N", help="Answer on Ray, with this many one-core workers.")
+    ] = None,
+    ray_address: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="The Ray cluster to use. Without it, a local one is started."),
+    ] = None,
 ) -> None:
     """Answer a file of questions, in order. Run it again to resume."""
     from pipeline.apps.batch import run_batch
     from pipeline.apps.batch_input import BatchInput
+    from pipeline.apps.batch_ray import Cluster
 
     if overwrite and resume_anyway:
         raise typer.BadParameter("choose either --overwrite or --resume-anyway")
+    if ray_address and not workers:
+        raise typer.BadParameter("--ray-address needs --workers")
+    if workers:
+        require_extra("ray")
     rows = BatchInput(questions, question_field, encoding)
-    raise Exit(run_batch(rows, output, kb, settings, overwrite=overwrite, resume_anyway=resume_anyway))
+    cluster = Cluster(workers, ray_address or None) if workers else None
+    raise Exit(
+        run_batch(
+            rows, output, kb, settings, overwrite=overwrite, resume_anyway=resume_anyway, cluster=cluster
+        )
+    )
+
+
+@app.command()
+@shared(settings=turn_options)
+def serve(
+    settings: Settings,
+    kb: Directory = None,
+    host: Annotated[
+        str,
+        Option(
+            envvar="GROUNDCHAT_HOST",
+            metavar="ADDRESS",
+            help="Any but a loopback address needs a key in GROUNDCHAT_SERVE_KEY.",
+        ),
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, Option(envvar="GROUNDCHAT_PORT", min=0, max=65535, metavar="N", help="0 takes any free port.")
+    ] = 8000,
+) -> None:
+    """Answer through OpenAI's chat API, for chat windows and other programs."""
+    require_extra("serve")
+    from pipeline.apps.server import run_server
+
+    run_server(kb, settings, host=host, port=port)
 
 
 @app.command()
@@ -193,39 +244,48 @@ def refresh(kb: Directory = None) -> None:
 
 
 @app.command()
+@shared(options=training_options)
 def train(
+    options: TrainingOptions,
     model: Annotated[str, Argument(help="The model to train, such as generator.")],
     data: Annotated[Path, Option(metavar="PATH", help="The training rows.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the trained model goes.")],
-    max_steps: Annotated[int | None, Option(min=1, help="Stop after this many updates.")] = None,
-    max_minutes: Annotated[float | None, Option(min=0, help="Stop after this long.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
-    batch_size: Annotated[int | None, Option(min=1, help="Rows in an update.")] = None,
-    learning_rate: Annotated[float | None, Option(min=0, help="The peak learning rate.")] = None,
-    validation: Annotated[
-        Path | None, Option(metavar="PATH", help="Rows to validate on. Without it, some are held out.")
-    ] = None,
-    start_from: Annotated[
-        str | None, Option(metavar="NAME|DIR", help="A model in place of the recipe's base.")
-    ] = None,
-    seed: Annotated[int, Option(help="For shuffling and initial weights.")] = 0,
-    resume: Annotated[bool, Option("--resume", help="Continue from the checkpoint in --out.")] = False,
 ) -> None:
     """Train a model. Options left out take the model's own defaults."""
     from pipeline.training import recipes
 
-    options = TrainingOptions(
-        max_steps=max_steps,
-        max_minutes=max_minutes,
-        epochs=epochs,
-        batch_size=batch_size,
-        learning_rate=learning_rate,
-        validation=validation,
-        start_from=start_from,
-        seed=seed,
-        resume=resume,
-    )
     recipes.train(model, data, out, options)
+
+
+@app.command("eval")
+@shared(settings=model_options)
+def evaluate(
+    settings: Settings,
+    data: Annotated[
+        list[Path], Argument(metavar="SUITE|FILE...", help="Suite folders, or files of training rows.")
+    ],
+    config: Annotated[
+        list[str] | None,
+        Option(
+            "--config",
+            "-c",
+            metavar="CHANGES",
+            help="A column of the table: default, or changes such as generator=quote, history=last, "
+            "history=whole or selector=NAME,verify=no. Repeatable.",
+        ),
+    ] = None,
+    unrelated: Annotated[
+        Path | None,
+        Option(metavar="SUITE", help="Put an unrelated conversation from this suite before each question."),
+    ] = None,
+    limit: Annotated[int | None, Option(min=1, metavar="N", help="Use a fixed sample of this many.")] = None,
+    replies: Annotated[Path | None, Option(metavar="DIR", help="Keep every reply in this folder.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure quality and speed, for several configurations side by side."""
+    from pipeline.apps.evaluate import run_eval
+
+    run_eval(data, config or [], settings, unrelated=unrelated, limit=limit, replies=replies, as_json=as_json)
 
 
 @app.command()

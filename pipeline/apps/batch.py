@@ -1,23 +1,31 @@
 """Answering a file of questions, in order, so that a killed run can be resumed."""
 
 import itertools
-from collections.abc import Mapping
+import os
+import platform
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.console import Console
 
-from knowledge import UserError
+from knowledge import KnowledgeBase, UserError
 from pipeline import loading
 from pipeline.apps.batch_input import BatchInput, Row
 from pipeline.apps.batch_output import START_AGAIN, BatchOutput, Record
+from pipeline.apps.batch_ray import Cluster, map_in_order
 from pipeline.apps.knowledge_choice import choose_knowledge, require_passages
 from pipeline.apps.terminal import explain, tell
 from pipeline.settings import Settings
 
 if TYPE_CHECKING:
     from pipeline.chatbot import Chatbot
+
+Answered = tuple[Record, str]  # with its question
 
 
 def run_batch(
@@ -28,19 +36,17 @@ def run_batch(
     *,
     overwrite: bool = False,
     resume_anyway: bool = False,
+    cluster: Cluster | None = None,
 ) -> int:
-    """Write a record for every row that lacks one. Returns the exit status."""
+    """Write a record for every row that lacks one, here or on a Ray `cluster`. Returns the exit status."""
     if output_path.exists() and output_path.samefile(rows.path):
         raise UserError(f"{output_path} is the input; name another output.")
     output = BatchOutput(output_path)
     total, needs_retrieval = _survey(rows)
     base = choose_knowledge(directory, settings) if needs_retrieval else None
     require_passages(base)
-    origin = {
-        "input": rows.fingerprint(),
-        "knowledge base": "" if base is None else base.fingerprint,
-        "models or settings": loading.fingerprint(settings),
-    }
+    recipe = Recipe(base.directory if base else None, settings, loading.load_chatbot, loading.fingerprint)
+    origin = {"input": rows.fingerprint(), **recipe.origin(base)}
     with output.locked():
         done = failed = 0
         if not overwrite and not output.is_empty():
@@ -48,23 +54,61 @@ def run_batch(
             done, failed = _count_finished(output, rows)
             tell(f"{output_path} already holds {done:,} of {total:,} rows.")
         if done < total:
-            # Loaded first, so that a missing model costs no earlier output.
-            chatbot = loading.load_chatbot(base, settings)
-            output.begin(origin, keep_records=done > 0)
-            failed += _write_rest(chatbot, rows, output, done, total)
+            rest = itertools.islice(rows, done, None)
+            with closing(_answers(partial(recipe.prepare, origin), rest, total - done, cluster)) as answers:
+                first = next(answers)  # so that a missing model costs no earlier output
+                output.begin(origin, keep_records=done > 0)
+                failed += _write_rest(itertools.chain([first], answers), output, done, total)
     problems = f'; {failed:,} failed, and their "error" says why' if failed else ""
     tell(f"Answered {total - failed:,} of {total:,} rows in {output_path}{problems}.")
     return 3 if failed else 0
 
 
-def answer(chatbot: "Chatbot", row: Row) -> Record:
+@dataclass(frozen=True)
+class Recipe:
+    """All that a process needs in order to answer rows, whether it is this one or a worker elsewhere."""
+
+    directory: Path | None
+    settings: Settings
+    load_chatbot: Callable[[KnowledgeBase | None, Settings], "Chatbot"]
+    fingerprint: Callable[[Settings], str]
+    working_folder: Path = field(default_factory=Path.cwd)  # the settings' paths may be relative to it
+
+    def origin(self, base: KnowledgeBase | None) -> dict[str, str]:
+        return {
+            "knowledge base": "" if base is None else base.fingerprint,
+            "models or settings": self.fingerprint(self.settings),
+        }
+
+    def prepare(self, expected: Mapping[str, str]) -> Callable[[Row], Answered]:
+        """Load the models, once sure that this process sees the `expected` documents and weights."""
+        with suppress(OSError):
+            os.chdir(self.working_folder)
+        base = None if self.directory is None else KnowledgeBase(self.directory)
+        for part, fingerprint in self.origin(base).items():
+            if fingerprint != expected[part]:
+                raise UserError(
+                    f"The {part} on {platform.node()} and at the start of this run differ. "
+                    "Keep them unchanged, and at the same paths on every node."
+                )
+        return partial(_answer, self.load_chatbot(base, self.settings))
+
+
+def _answers(
+    prepare: Callable[[], Callable[[Row], Answered]], rows: Iterable[Row], count: int, cluster: Cluster | None
+) -> Generator[Answered, None, None]:
+    yield from map_in_order(cluster, prepare, rows, count) if cluster else map(prepare(), rows)
+
+
+def _answer(chatbot: "Chatbot", row: Row) -> Answered:
     """The reply record of a row, or its error record."""
     try:
         if row.error:
             raise UserError(row.error)
-        return {"id": row.id} | chatbot.reply(row.conversation, row.message, row.knowledge).to_json()
+        record = chatbot.reply(row.conversation, row.message, row.knowledge).to_json()
     except Exception as error:  # whatever one row sets off must not cost the others
-        return {"id": row.id, "line": row.line, "error": explain(error)}
+        record = {"line": row.line, "error": explain(error)}
+    return {"id": row.id} | record, row.message
 
 
 def _survey(rows: BatchInput) -> tuple[int, bool]:
@@ -108,8 +152,8 @@ def _count_finished(output: BatchOutput, rows: BatchInput) -> tuple[int, int]:
     return done, failed
 
 
-def _write_rest(chatbot: "Chatbot", rows: BatchInput, output: BatchOutput, done: int, total: int) -> int:
-    """Answer the rows after the first `done`. Returns how many of them failed."""
+def _write_rest(answers: Iterable[Answered], output: BatchOutput, done: int, total: int) -> int:
+    """Write the records after the first `done`. Returns how many of them failed."""
     console = Console(stderr=True)
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
     failed = 0
@@ -118,9 +162,8 @@ def _write_rest(chatbot: "Chatbot", rows: BatchInput, output: BatchOutput, done:
             *columns, console=console, transient=True, disable=not console.is_terminal
         ) as bar:
             task = bar.add_task("", completed=done, total=total)
-            for row in itertools.islice(rows, done, None):
-                record = answer(chatbot, row)
-                output.append(record, row.message)
+            for record, question in answers:
+                output.append(record, question)
                 failed += "error" in record
                 bar.advance(task)
     except KeyboardInterrupt:

@@ -14,7 +14,7 @@ from knowledge.readers import extension
 from knowledge.readers.decoding import open_text
 from knowledge.readers.records import (
     Record,
-    _delimited_rows,
+    delimited_rows,
     field_key,
     is_table,
     read_records,
@@ -82,7 +82,7 @@ class BatchInput:
             return
         with open_text(self.path, self._encoding) as file:
             if "?" not in first and self._has_question(re.split("[\t,;]", first)):
-                yield from self._table_records([parse_table(_delimited_rows(file, "\t"))])
+                yield from self._table_records([parse_table(delimited_rows(file, "\t"))])
             else:
                 lines = enumerate(file, start=1)
                 yield from (

@@ -33,7 +33,7 @@ def print_reply(reply: Reply, number: int, *, as_json: bool) -> None:
     if sys.stdout.isatty():
         show(styled_reply(reply.text, reply.citations))
     else:
-        labels = dict.fromkeys(_label(citation) for citation in reply.citations)
+        labels = dict.fromkeys(source_label(citation) for citation in reply.citations)
         print(one_line(reply.text), *(f"[{label}]" for label in labels), flush=True)
     for warning in reply.warnings:
         tell(f"warning: {warning}")
@@ -43,7 +43,7 @@ def styled_reply(text: str, citations: Sequence[Citation]) -> RenderableType:
     """The reply with its evidence beneath. A quote that the reply already holds is not said twice."""
     quotes: dict[str, list[str]] = {}
     for citation in citations:
-        quotes.setdefault(_label(citation), []).append(one_line(citation.quote))
+        quotes.setdefault(source_label(citation), []).append(one_line(citation.quote))
     parts: list[RenderableType] = [Text(printable(text))]
     for label, sentences in quotes.items():
         parts += [
@@ -67,7 +67,7 @@ def sources(citations: Sequence[Citation]) -> RenderableType:
         marked = Text(text)
         marked.highlight_regex("»[^»]*«", "bold yellow")
         address = _joined([source, cited[0].heading, cited[0].url if cited[0].url != source else None])
-        parts += [Text(_label(cited[0]), "cyan"), Text(address, "dim"), _indent(marked)]
+        parts += [Text(source_label(cited[0]), "cyan"), Text(address, "dim"), _indent(marked)]
     return Group(*parts)
 
 
@@ -109,7 +109,7 @@ def two_columns(rows: Iterable[tuple[str, str]]) -> Table:
     return table
 
 
-def _label(citation: Citation) -> str:
+def source_label(citation: Citation) -> str:
     file = citation.source if "://" in citation.source else PurePath(citation.source).name
     title = citation.title if citation.title not in (file, PurePath(file).stem) else None
     return _joined([title, f"{file} {citation.location}".strip(), citation.date])

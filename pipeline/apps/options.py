@@ -3,8 +3,9 @@
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -12,6 +13,7 @@ from typer import Option
 from knowledge import Filters, UserError
 from knowledge.dates import date_range
 from pipeline.settings import Settings
+from pipeline.training.options import TrainingOptions
 
 Directory = Annotated[
     Path | None,
@@ -56,6 +58,10 @@ def _model(variable: str, meaning: str, metavar: str | None = None) -> Any:
     return Option(metavar=metavar, envvar=f"GROUNDCHAT_{variable}", help=meaning, rich_help_panel="Models")
 
 
+def _survey(meaning: str) -> Any:
+    return Option(help=meaning, rich_help_panel="For the survey's models")
+
+
 def filter_options(
     source: Annotated[
         list[str] | None,
@@ -76,9 +82,7 @@ def filter_options(
     return filters
 
 
-@shared(filters=filter_options)
-def turn_options(
-    filters: Filters,
+def model_options(
     generator: Annotated[
         str | None, _model("GENERATOR", "The model that words the reply.", "NAME|DIR|URL")
     ] = None,
@@ -97,5 +101,45 @@ def turn_options(
         history=history,
         verify=verify,
         use_knowledge=knowledge,
-        filters=filters,
+    )
+
+
+@shared(models=model_options, filters=filter_options)
+def turn_options(models: Settings, filters: Filters) -> Settings:
+    return replace(models, filters=filters)
+
+
+def training_options(
+    max_steps: Annotated[int | None, Option(min=1, help="Stop after this many updates.")] = None,
+    max_minutes: Annotated[float | None, Option(min=0, help="Stop after this long.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
+    batch_size: Annotated[int | None, Option(min=1, help="Rows in an update.")] = None,
+    learning_rate: Annotated[float | None, Option(min=0, help="The peak learning rate.")] = None,
+    validation: Annotated[
+        Path | None, Option(metavar="PATH", help="Rows to validate on. Without it, some are held out.")
+    ] = None,
+    start_from: Annotated[
+        str | None, Option(metavar="NAME|DIR", help="A model in place of the recipe's base.")
+    ] = None,
+    seed: Annotated[int, Option(help="For shuffling and initial weights.")] = 0,
+    resume: Annotated[bool, Option("--resume", help="Continue from the checkpoint in --out.")] = False,
+    preset: Annotated[Literal["tiny", "small", "paper"] | None, _survey("The model's size.")] = None,
+    knowledge: Annotated[bool, _survey("Let the model read each row's knowledge.")] = True,
+    teacher_forced_draft: Annotated[
+        bool, _survey("Train ITDD as its authors' code does, on drafts that leak the reply.")
+    ] = False,
+) -> TrainingOptions:
+    return TrainingOptions(
+        max_steps=max_steps,
+        max_minutes=max_minutes,
+        epochs=epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        validation=validation,
+        start_from=start_from,
+        seed=seed,
+        resume=resume,
+        preset=preset,
+        use_knowledge=knowledge,
+        teacher_forced_draft=teacher_forced_draft,
     )

@@ -41,10 +41,12 @@ class Hang:
         flag.touch()
 
     def wait_until_reached(self):
-        deadline = time.monotonic() + 30
-        while not self.flag.read_text():
+        """Returns the id of the process that hangs."""
+        deadline = time.monotonic() + 120
+        while not (process_id := self.flag.read_text()):
             assert time.monotonic() < deadline, "the chatbot never got the message"
             time.sleep(0.01)
+        return int(process_id)
 
     def end(self):
         self.flag.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 The chatbot quotes the first sentence of the best passage. Some messages do more:
 "hang" blocks while the file named by SCRIPTED_HANG exists, "crash" raises, "recap" lists the earlier
 messages, "warn" adds a warning, and "settings" shows them. SCRIPTED_MODELS=missing fails to load.
+Each load adds its process id to the file named by SCRIPTED_LOADS, and "hang" writes its own to its file.
 """
 
 import os
@@ -28,7 +29,7 @@ class ScriptedChatbot:
 
     def _reply(self, conversation, message, knowledge):
         if message == "hang" and (flag := Path(os.environ.get("SCRIPTED_HANG", "/no/flag"))).exists():
-            flag.write_text("hanging")
+            flag.write_text(str(os.getpid()))
             while flag.exists():
                 time.sleep(0.01)
         if message == "crash":
@@ -57,6 +58,9 @@ class ScriptedChatbot:
 def load_chatbot(knowledge_base, settings):
     if os.environ.get("SCRIPTED_MODELS") == "missing":
         raise UserError("The model is missing; run `groundchat download`.")
+    if log := os.environ.get("SCRIPTED_LOADS"):
+        with Path(log).open("a") as file:
+            print(os.getpid(), file=file)
     return ScriptedChatbot(knowledge_base, settings)
 
 

@@ -1,13 +1,18 @@
 import subprocess
 import sys
+from dataclasses import fields
 from importlib.metadata import version
+from inspect import signature
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 import cli
+from pipeline.apps import extras
+from pipeline.apps.options import training_options
 from pipeline.apps.terminal import json_line, printable
+from pipeline.training.options import TrainingOptions
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["ingest", "animals.jsonl"], ["search", "otters"]])
@@ -16,7 +21,15 @@ def test_light_commands_import_no_model_library(groundchat, animals, arguments):
     result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & {"torch", "transformers", "onnxruntime", "prompt_toolkit"}
+    assert not imported & {
+        "torch",
+        "transformers",
+        "onnxruntime",
+        "prompt_toolkit",
+        "openai",
+        "fastapi",
+        "ray",
+    }
 
 
 def test_version():
@@ -48,11 +61,28 @@ def test_variables_set_options_and_options_win(groundchat, monkeypatch):
         ["search", "otters", "-k", "0"],
         ["ask", "otters", "--since", "01/02/2024"],
         ["batch", "in.txt", "-o", "out.csv", "--overwrite", "--resume-anyway"],
+        ["batch", "in.txt", "-o", "out.csv", "--ray-address", "auto"],
+        ["serve", "--port", "70000"],
         ["train", "generator", "--data", "rows", "--out", "model", "--max-steps", "0"],
     ],
 )
 def test_bad_options_are_usage_errors(arguments):
     assert CliRunner().invoke(cli.app, arguments).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "extra"), [(["serve"], "serve"), (["batch", "in", "-o", "out", "--workers", "2"], "ray")]
+)
+def test_a_missing_extra_is_named_with_its_fix(monkeypatch, arguments, extra):
+    monkeypatch.setattr(extras, "find_spec", lambda module: None)
+    result = CliRunner().invoke(cli.app, arguments)
+    [line] = result.stderr.splitlines()
+    assert (result.exit_code, f"pip install '.[{extra}]'" in line) == (1, True)
+
+
+def test_train_has_an_option_for_every_training_setting():
+    options = {name.replace("knowledge", "use_knowledge") for name in signature(training_options).parameters}
+    assert options == {field.name for field in fields(TrainingOptions)}
 
 
 def test_a_system_error_is_one_line(groundchat, groundchat_home):

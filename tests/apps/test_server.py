@@ -1,0 +1,143 @@
+"""The real `serve` command on a loopback port of its own, with the scripted chatbot."""
+
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import openai
+import pytest
+
+from knowledge import default_directory, ingest
+from pipeline.apps.chat_completions import parse_request, text_with_sources
+from pipeline.apps.server import MAX_BODY_BYTES
+from pipeline.conversation import Citation, Reply
+
+OTTERS = "Otters eat fish.\n\nSources:\n- “Otters eat fish.” (Otters · animals.jsonl line 1 · 2025-03-01)"
+
+
+@contextmanager
+def serving(groundchat):
+    with groundchat.start("serve", "--port", "0") as process:
+        try:
+            url = next(line for line in process.stderr if line.startswith("Serving at ")).split()[-1]
+            with openai.OpenAI(base_url=url, api_key="sesame", max_retries=0) as client:
+                yield client
+        finally:
+            process.terminate()
+        log = process.stderr.read()
+    assert "Traceback" not in log and "sesame" not in log
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def ask(client, *messages, **options):
+    return client.chat.completions.create(model="groundchat", messages=list(messages), **options)
+
+
+def test_the_official_client_gets_replies_whole_and_streamed(groundchat, animals):
+    with serving(groundchat) as client:
+        assert client.base_url.host == "127.0.0.1"
+        assert [model.id for model in client.models.list()] == [client.models.retrieve("groundchat").id]
+
+        parts = [{"type": "image_url", "image_url": {"url": "data:,"}}, {"type": "text", "text": "otters?"}]
+        first = ask(client, {"role": "system", "content": "Talk about cows."}, user(parts), temperature=1)
+        message = first.choices[0].message
+        assert (message.content, message.mode, first.choices[0].finish_reason) == (OTTERS, "quoted", "stop")
+        assert [(each["doc_id"], each["quote"]) for each in message.citations] == [
+            ("otters", "Otters eat fish.")
+        ]
+        assert (
+            ask(client, user(parts), message, user("recap")).choices[0].message.content == "You said: otters?"
+        )
+
+        Path("city.txt").write_text("Zoë saw 東京 🙂 today.", encoding="utf-8")
+        ingest(["city.txt"], default_directory())
+        whole = ask(client, user("saw today")).choices[0].message
+        assert whole.content.startswith("Zoë saw 東京 🙂 today.")
+        with client.chat.completions.stream(model="groundchat", messages=[user("saw today")]) as stream:
+            pieces = [event.delta for event in stream if event.type == "content.delta"]
+            streamed = stream.get_final_completion().choices[0].message
+        assert len(pieces) > 4 and "".join(pieces) == streamed.content == whole.content
+        assert streamed.citations == whole.citations
+
+
+def test_eight_clients_at_once_hear_only_their_own_history(groundchat):
+    def converse(number):
+        for turn in range(10):
+            said = f"client {number} turn {turn}"
+            reply = ask(client, user(said), {"role": "assistant", "content": "Yes."}, user("recap"))
+            assert reply.choices[0].message.content == f"You said: {said}"
+
+    with serving(groundchat) as client, ThreadPoolExecutor(8) as pool:
+        list(pool.map(converse, range(8)))
+
+
+def test_bad_requests_get_errors_in_openais_shape(groundchat, animals, monkeypatch):
+    monkeypatch.setenv("GROUNDCHAT_SERVE_KEY", "sesame")
+    good = json.dumps({"messages": [user("otters?")]})
+    cases = [
+        (good, {"authorization": "Bearer guess"}, 401, "API key"),
+        (good, {"authorization": ""}, 401, "API key"),
+        (good, {"host": "127.0.0.1.example.com"}, 403, "Host"),
+        (good, {"host": "[::1"}, 403, "Host"),
+        (good, {"content-type": "text/plain"}, 415, "application/json"),
+        (good + " " * MAX_BODY_BYTES, {}, 413, "bytes"),
+        (iter([good.encode(), b" " * MAX_BODY_BYTES]), {}, 413, "bytes"),
+        ("{oops", {}, 400, "Invalid JSON"),
+        ("[" * 10_000, {}, 400, "Invalid JSON"),
+        ("{}", {}, 400, "messages: Field required"),
+        ('{"messages": []}', {}, 400, "must be the user's"),
+        (json.dumps({"messages": [user(" ")]}), {}, 400, "no text"),
+        (json.dumps({"messages": [user(7)]}), {}, 400, "messages.0.content"),
+        (json.dumps({"messages": [user("otters?")], "n": 2}), {}, 400, "n: "),
+        (json.dumps({"messages": [user("crash")], "stream": True}), {}, 500, "log"),
+    ]
+    with serving(groundchat) as client, httpx.Client(base_url=str(client.base_url), trust_env=False) as http:
+        http.headers.update({"authorization": "Bearer sesame", "content-type": "application/json"})
+        for body, headers, status, cause in cases:
+            response = http.post("chat/completions", content=body, headers=headers)
+            error = response.json()["error"]
+            assert (response.status_code, set(error)) == (status, {"message", "type", "param", "code"})
+            assert cause in error["message"]
+        assert "/v1/models" in http.get("embeddings").json()["error"]["message"]
+        assert http.get("models", headers={"host": "localhost:1"}).status_code == 200
+        with pytest.raises(openai.AuthenticationError):
+            client.with_options(api_key="guess").models.list()
+        assert ask(client, user("otters?")).choices[0].message.content == OTTERS
+
+
+def test_it_will_not_start_in_the_open_without_a_key_or_on_a_taken_port(groundchat, animals, monkeypatch):
+    monkeypatch.setenv("SCRIPTED_MODELS", "missing")  # both refusals come before any model loads
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        for options, cause in [(["--host", "0.0.0.0"], "GROUNDCHAT_SERVE_KEY"), ([], "another --port")]:
+            result = groundchat("serve", "--port", port, *options)
+            assert (result.returncode, cause in result.stderr) == (1, True)
+
+
+def earlier_reply(text):
+    messages = [user("Otters?"), {"role": "assistant", "content": text}, user("And?")]
+    conversation, _ = parse_request(json.dumps({"messages": messages}).encode()).transcript()
+    return conversation.turns[0].reply
+
+
+@pytest.mark.parametrize("as_sent_back", [str, lambda text: text.replace("\n", "\r\n") + "\n"])
+def test_source_lines_come_off_the_history(as_sent_back):
+    citations = [
+        Citation("a", "", "a.md", "line 1", None, quote) for quote in ("One\nSources:\nline.", "Two.")
+    ]
+    assert earlier_reply(as_sent_back(text_with_sources(Reply("Fish.", "generated", citations)))) == "Fish."
+
+
+def test_other_text_about_sources_stays_in_the_history():
+    assert earlier_reply("Rivers.\n\nSources:\n- springs") == "Rivers.\n\nSources:\n- springs"
+
+
+def test_a_document_cannot_make_a_chat_window_fetch_a_picture():
+    citation = Citation("a", "![t](u)", "a.md", "line 1", None, "![x](y)")
+    assert "![" not in text_with_sources(Reply("![x](y)", "quoted", (citation,)))
