@@ -17,3 +17,8 @@ class TrainingOptions:
     start_from: str | None = None  # a model or checkpoint in place of the recipe's base
     seed: int = 0
     resume: bool = False
+    cpu_time: bool = False  # count minutes of processor time, which other programs can't use up
+    # The rest are for the survey's models.
+    preset: str | None = None  # tiny, small or paper
+    use_knowledge: bool = True
+    teacher_forced_draft: bool = False  # train ITDD as its authors' code does, on drafts that leak the reply

@@ -1,13 +1,18 @@
 """What `groundchat train` can train, by name."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from knowledge.errors import UserError
+from pipeline.models.catalogue import BERT_RANKER, DUAL_ENCODER, GENERATIVE
+from pipeline.training.baselines.generative import train_generative
+from pipeline.training.baselines.retrieval import train_bert_ranker, train_dual_encoder
+from pipeline.training.datasets import training_and_validation
 from pipeline.training.generator import train_generator
 from pipeline.training.history import train_history
 from pipeline.training.options import TrainingOptions
-from pipeline.training.rows import Row, hold_out, read_rows
+from pipeline.training.rows import Row
 from pipeline.training.selector import train_selector
 from pipeline.training.trainer import check_output_folder
 
@@ -17,6 +22,9 @@ RECIPES: dict[str, Recipe] = {
     "generator": train_generator,
     "selector": train_selector,
     "history": train_history,
+    **{name: partial(train_generative, name) for name in GENERATIVE},
+    DUAL_ENCODER: train_dual_encoder,
+    BERT_RANKER: train_bert_ranker,
 }
 
 
@@ -24,6 +32,5 @@ def train(model: str, data: Path, out: Path, options: TrainingOptions) -> None:
     if model not in RECIPES:
         raise UserError(f"there is no model named {model!r}; choose one of {', '.join(RECIPES)}")
     check_output_folder(out, options)
-    rows = read_rows(data)
-    training, validation = (rows, read_rows(options.validation)) if options.validation else hold_out(rows)
+    training, validation = training_and_validation(data, options.validation)
     RECIPES[model](training, validation, out, options)

@@ -7,6 +7,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -17,6 +18,7 @@ from accelerate.utils import send_to_device
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from tqdm import tqdm
 
 from knowledge.errors import UserError
@@ -47,6 +49,7 @@ class Job(Generic[Example]):
     epochs: int
     batch_size: int
     learning_rate: float
+    order: Callable[[Example], Any] | None = None  # what a batch's examples are alike in, if not in length
 
 
 @dataclass
@@ -80,20 +83,20 @@ def check_output_folder(out: Path, options: TrainingOptions) -> None:
         raise UserError(f"{out} is not empty; pass --resume to continue its run, or choose another --out")
 
 
-def plan_batches(lengths: Sequence[int], batch_size: int, seed: str) -> list[list[int]]:
-    """One epoch's batches of example indices, each of similar lengths, in random order."""
+def plan_batches(keys: Sequence[Any], batch_size: int, seed: str) -> list[list[int]]:
+    """One epoch's batches of example indices, each with similar keys (such as lengths), in random order."""
     shuffler = random.Random(seed)
-    order = shuffler.sample(range(len(lengths)), len(lengths))
+    order = shuffler.sample(range(len(keys)), len(keys))
     bucket_size = batch_size * BATCHES_PER_BUCKET
     batches = []
     for start in range(0, len(order), bucket_size):
-        bucket = sorted(order[start : start + bucket_size], key=lengths.__getitem__)
+        bucket = sorted(order[start : start + bucket_size], key=keys.__getitem__)
         batches += [bucket[first : first + batch_size] for first in range(0, len(bucket), batch_size)]
     shuffler.shuffle(batches)
     return batches
 
 
-def _precision() -> str:
+def training_precision() -> str:
     if chosen := os.environ.get("ACCELERATE_MIXED_PRECISION"):
         return chosen
     if torch.cuda.is_available():
@@ -106,18 +109,24 @@ class _Run:
     def __init__(self, job: Job[Any], out: Path, options: TrainingOptions) -> None:
         self.job, self.out, self.options = job, out, options
         self.accelerator = Accelerator(
-            mixed_precision=_precision(),
+            cpu=not torch.accelerator.is_available(),  # or processes on a CPU would each train alone
+            mixed_precision=training_precision(),
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
         )
         self.parameters = {name: p for name, p in job.objective.named_parameters() if p.requires_grad}
         optimizer = torch.optim.AdamW(self.parameters.values(), job.learning_rate, fused=True)
         self.objective, self.optimizer = self.accelerator.prepare(job.objective, optimizer)
         self.lengths = [job.length(example) for example in job.training]
+        self.keys = [job.order(example) for example in job.training] if job.order else self.lengths
+        self.validation_batches = plan_batches(
+            [(job.order or job.length)(example) for example in job.validation], job.batch_size, ""
+        )
         self.steps_per_epoch = math.ceil(len(job.training) / job.batch_size)
         self.total_steps = options.max_steps or job.epochs * self.steps_per_epoch
         plan = (self.lengths, self.total_steps, job.batch_size, job.learning_rate, options.seed)
         self.signature = hashlib.sha256(repr((plan, list(self.parameters))).encode()).hexdigest()
         self.progress = Progress()
+        self.clock = time.process_time if options.cpu_time else time.monotonic
 
     def train(self) -> Progress:
         self.out.mkdir(parents=True, exist_ok=True)
@@ -130,7 +139,7 @@ class _Run:
         while progress.completed < 1 and progress.validations_since_best < PATIENCE:
             epoch, position = divmod(progress.step, self.steps_per_epoch)
             if position == 0 or not batches:
-                batches = plan_batches(self.lengths, self.job.batch_size, f"{self.options.seed} {epoch}")
+                batches = plan_batches(self.keys, self.job.batch_size, f"{self.options.seed} {epoch}")
             validations_before = int(progress.completed * VALIDATIONS_PER_RUN)
             losses.append(self._step(batches[position]))
             bar.update()
@@ -146,7 +155,7 @@ class _Run:
         return progress
 
     def _step(self, indices: list[int]) -> float:
-        progress, accelerator, started = self.progress, self.accelerator, time.monotonic()
+        progress, accelerator, started = self.progress, self.accelerator, self.clock()
         # Seeding each step makes dropout repeat after a resume, with no generator state to store.
         torch.manual_seed(hash((self.options.seed, progress.step, accelerator.process_index)))
         warmup = (progress.completed + 1 / self.total_steps) / WARMUP_SHARE
@@ -161,7 +170,7 @@ class _Run:
         self.optimizer.step()
         self.optimizer.zero_grad()
         # All processes must agree on the clock, or they would stop at different steps.
-        measured = torch.tensor([loss.item(), time.monotonic() - started], device=accelerator.device)
+        measured = torch.tensor([loss.item(), self.clock() - started], device=accelerator.device)
         mean_loss, seconds = accelerator.reduce(measured, "mean").tolist()
         if not math.isfinite(mean_loss):
             raise UserError(f"the loss became {mean_loss} at step {progress.step}; lower --learning-rate")
@@ -177,14 +186,17 @@ class _Run:
         share = examples[self.accelerator.process_index :: self.accelerator.num_processes]
         # A process with no share still runs a pass, since the others wait for its gradients.
         batch = send_to_device(self.job.collate(share or examples[:1]), self.accelerator.device)
-        return self.objective(**batch) * bool(share)
+        # On a CPU, fused attention takes twice as long as the plain kernel to go backward in bfloat16.
+        plain = self.accelerator.device.type == "cpu" and self.accelerator.mixed_precision == "bf16"
+        with sdpa_kernel(SDPBackend.MATH) if plain and self.objective.training else nullcontext():
+            return self.objective(**batch) * bool(share)
 
     def _validate(self, training_loss: float) -> dict[str, float]:
         job, progress = self.job, self.progress
         self.objective.eval()
         total = torch.zeros((), device=self.accelerator.device)
         with torch.no_grad():
-            for indices in plan_batches([job.length(e) for e in job.validation], job.batch_size, ""):
+            for indices in self.validation_batches:
                 total += self._own_loss([job.validation[index] for index in indices])
         loss = self.accelerator.reduce(total, "sum").item() / sum(map(job.units, job.validation))
         improved = loss < progress.best_loss
@@ -202,7 +214,7 @@ class _Run:
     def _save_for_resuming(self) -> None:
         if not self.accelerator.is_main_process:
             return
-        tensors = {f"weight/{name}": p.detach().contiguous() for name, p in self.parameters.items()}
+        tensors = {f"weight/{name}": p.detach().cpu().contiguous() for name, p in self.parameters.items()}
         for index, moments in self.optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer/{index}/{kind}": value for kind, value in moments.items()}
         metadata = {"signature": self.signature, "progress": json.dumps(asdict(self.progress))}
