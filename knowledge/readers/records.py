@@ -135,9 +135,6 @@ def delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
             taken.clear()
 
 
-_delimited_rows = delimited_rows  # the name that pipeline.apps.batch_input first imported
-
-
 def _separator(lines: list[str], usual: str) -> str:
     fits = {candidate: _fit(lines, candidate) for candidate in usual + _SEPARATORS}
     top = itertools.takewhile(lambda line: not any(mark in line for mark in _SEPARATORS), lines)
