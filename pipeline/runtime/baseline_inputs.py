@@ -10,6 +10,7 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from torch import Tensor
 
+from knowledge.errors import UserError
 from pipeline.conversation import Turn
 from pipeline.models.base import END, PAD, Context
 from pipeline.models.bert_ranker import Pairs
@@ -139,6 +140,8 @@ class InputBuilder:
         """BERT's inputs, for dialogues with equally many candidates. Needs BERT's tokenizer."""
         limits = self.limits
         opening, separator = (self.tokenizer.token_to_id(token) for token in ("[CLS]", "[SEP]"))
+        if opening is None or separator is None:
+            raise UserError("this tokenizer lacks [CLS] or [SEP]; give --start-from a BERT")
 
         def closed(text: str, limit: int) -> Tokens:
             return (*self._text(text, limit)[:-1], separator)

@@ -24,7 +24,7 @@ class StoredReplies:
         query = tantivy.Query.boolean_query([(tantivy.Occur.Should, word) for word in words])
         hits = searcher.search(query, count + 1, count=False).hits
         numbers = searcher.fast_field_values("number", [address for _, address in hits])
-        found = [self.exchanges[number] for number in numbers if number is not None]
+        found = [self.exchanges[int(number)] for number in numbers if number is not None]
         return [reply for asked, reply in found if (asked, reply) != (message, own_reply)][:count]
 
     @cached_property
