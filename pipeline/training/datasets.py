@@ -156,7 +156,9 @@ def _wizard(record: Record) -> Iterator[Row]:
 def _wizard_pairs(record: Record) -> Iterator[Row]:
     """The Few-Shot Bot's copy: pairs of apprentice and wizard, and the ticked sentence of each pair."""
     utterances = [text for pair in record["dialogue"] for text in pair]
-    knowledge = [record["meta"][index // 2] if index % 2 else [] for index in range(len(utterances))]
+    knowledge: list[list[str]] = [
+        record["meta"][index // 2] if index % 2 else [] for index in range(len(utterances))
+    ]
     return _rows(utterances, knowledge, range(1, len(utterances), 2))
 
 
