@@ -20,7 +20,6 @@ Result = TypeVar("Result")
 
 MOST_ROWS_PER_TASK = 64  # what a dead worker's successor does again
 LEAST_TASKS_PER_WORKER = 8  # so that the workers finish together
-RETRIES = 3  # a row that kills every worker must not loop for ever
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,6 @@ def map_in_order(
             fn_constructor_args=(prepare,),
             compute=ray.data.ActorPoolStrategy(size=min(cluster.workers, len(tasks))),
             num_cpus=1,
-            max_task_retries=RETRIES,
         )
         del tasks
         try:
@@ -52,10 +50,10 @@ def map_in_order(
                     if task["failure"]:
                         raise UserError(f"A Ray worker couldn't start: {task['failure']}")
                     yield from pickle.loads(task["results"])
-        except ray.exceptions.RayError as error:
+        except (ray.exceptions.RayError, ray.data.exceptions.ExecutionTimeoutError) as error:
             raise UserError(
                 f"Ray gave up ({type(error).__name__}). Check that every node has groundchat installed and "
-                "memory for its workers, then run the command again to resume."
+                "cores and memory for its workers, then run the command again to resume."
             ) from error
 
 
@@ -77,12 +75,15 @@ class _Worker:
 def _connected(cluster: Cluster) -> Iterator[Any]:
     # Ray reads these as it is imported.
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ.setdefault(
+        "RAY_BACKEND_LOG_LEVEL", "fatal"
+    )  # Ray Data sets off an error message at each start
     if cluster.address is None:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this means loopback only
         # Whoever can talk to Ray can run code, and this machine may have other users.
         os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
     import ray
-    import ray.data
+    import ray.data.exceptions
 
     try:
         _start(ray, cluster)

@@ -58,8 +58,8 @@ def _model(variable: str, meaning: str, metavar: str | None = None) -> Any:
     return Option(metavar=metavar, envvar=f"GROUNDCHAT_{variable}", help=meaning, rich_help_panel="Models")
 
 
-def _survey(meaning: str) -> Any:
-    return Option(help=meaning, rich_help_panel="For the survey's models")
+def _survey(meaning: str, *names: str) -> Any:
+    return Option(*names, help=meaning, rich_help_panel="For the survey's models")
 
 
 def filter_options(
@@ -123,10 +123,16 @@ def training_options(
     ] = None,
     seed: Annotated[int, Option(help="For shuffling and initial weights.")] = 0,
     resume: Annotated[bool, Option("--resume", help="Continue from the checkpoint in --out.")] = False,
+    cpu_time: Annotated[
+        bool, Option("--cpu-time", help="Count --max-minutes in processor time, not by the clock.")
+    ] = False,
     preset: Annotated[Literal["tiny", "small", "paper"] | None, _survey("The model's size.")] = None,
     knowledge: Annotated[bool, _survey("Let the model read each row's knowledge.")] = True,
     teacher_forced_draft: Annotated[
-        bool, _survey("Train ITDD as its authors' code does, on drafts that leak the reply.")
+        bool,
+        _survey(
+            "Train ITDD as its authors' code does, on drafts that leak the reply.", "--teacher-forced-draft"
+        ),
     ] = False,
 ) -> TrainingOptions:
     return TrainingOptions(
@@ -139,6 +145,7 @@ def training_options(
         start_from=start_from,
         seed=seed,
         resume=resume,
+        cpu_time=cpu_time,
         preset=preset,
         use_knowledge=knowledge,
         teacher_forced_draft=teacher_forced_draft,
