@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from knowledge import Filters, KnowledgeBase
+from knowledge import Filters, Hit, KnowledgeBase
 from pipeline.conversation import Conversation, Reply, Trace, Turn
 from pipeline.stages import browsing
 from pipeline.stages.acts import fixed_reply, is_social
-from pipeline.stages.evidence import Evidence
+from pipeline.stages.evidence import Evidence, Selection
 from pipeline.stages.generator import Generator
 from pipeline.stages.history import History
 from pipeline.stages.language import is_english
@@ -19,6 +19,7 @@ from pipeline.stages.retriever import InlineRetriever, Retriever, StoredRetrieve
 from pipeline.stages.verifier import Verdict, Verifier
 
 TURNS_FOR_GENERATOR = 4
+SURE = 0.6  # of the evidence, before a message that sounds like small talk is answered as a question
 STAGES = ("history", "retrieve", "select", "generate", "verify", "total")
 
 
@@ -68,29 +69,22 @@ class Chatbot:
             with timed("generate"):
                 return Reply(self.generator.generate(reading, None).text, "generated")
 
-        retriever: Retriever
-        if knowledge is not None:
-            retriever = InlineRetriever(knowledge)
-        elif self.knowledge_base:
-            retriever = StoredRetriever(self.knowledge_base, self.filters)
-            if overview := self._overview(self.knowledge_base, reading):
-                return overview
-        elif not is_social(reading.act):
-            return Reply(fixed_reply("no_sources", message), "abstained")
-        if is_social(reading.act):
-            return Reply(fixed_reply(reading.act, message), "social")
-        if reading.act == "more":
-            return _go_on(conversation.turns, message, retriever)
+        retriever = self._retriever(knowledge)
+        if knowledge is None and (overview := self._overview(reading)):
+            return overview
+        if reading.act != "question" or retriever is None:
+            return self._converse(reading, conversation.turns, retriever)
 
         with timed("retrieve"):
             hits = retriever.retrieve(reading.query)
         with timed("select"):
-            in_english = not hits or (is_english(message) and is_english(hits[0].passage.text))
-            selector = self.selector if in_english else self.multilingual_selector()
-            heard = browsing.Heard(conversation.turns if browsing.wants_something_new(message) else ())
-            selection = selector.select(reading, hits, heard)
-        trace = Trace(reading.standalone, selection.candidates, selection.confidence)
-        evidence = selection.evidence
+            selection = self._select(reading, hits, conversation.turns)
+        evidence, trace = (
+            selection.evidence,
+            Trace(reading.standalone, selection.candidates, selection.confidence),
+        )
+        if reading.otherwise and (evidence is None or selection.confidence < SURE):
+            return self._converse(replace(reading, act=reading.otherwise), conversation.turns, retriever)
         if evidence is None:
             why = (
                 "no sentence is likely enough to answer"
@@ -98,7 +92,7 @@ class Chatbot:
                 else "no passage shares a word with the query"
             )
             return Reply(fixed_reply("not_found", message), "abstained", trace=replace(trace, verdict=why))
-        if not (in_english and is_english(evidence.text)):
+        if not (is_english(message) and is_english(evidence.passage.text)):
             return _quote([evidence], replace(trace, verdict="quoted, since GPT-2 writes English only"))
 
         with timed("generate"):
@@ -109,30 +103,49 @@ class Chatbot:
             return _quote([evidence], replace(trace, verdict=f"the draft was withdrawn: {verdict.objection}"))
         return Reply(verdict.text, "generated", (evidence.cite(),), trace=trace)
 
-    def _overview(self, knowledge_base: KnowledgeBase, reading: Reading) -> Reply | None:
-        """The reply to a request about the documents themselves, if the message is one."""
+    def _retriever(self, knowledge: Sequence[str] | None) -> Retriever | None:
+        if knowledge is not None:
+            return InlineRetriever(knowledge)
+        return StoredRetriever(self.knowledge_base, self.filters) if self.knowledge_base else None
+
+    def _select(self, reading: Reading, hits: Sequence[Hit], turns: Sequence[Turn]) -> Selection:
+        if not hits:
+            return Selection()
+        in_english = is_english(reading.message) and is_english(hits[0].passage.text)
+        selector = self.selector if in_english else self.multilingual_selector()
+        is_stale = browsing.Heard(turns if browsing.wants_something_new(reading.message) else ())
+        return selector.select(reading, hits, is_stale)
+
+    def _converse(self, reading: Reading, turns: Sequence[Turn], retriever: Retriever | None) -> Reply:
+        """The reply to a message that needs no search of its own, or that finds nothing to search."""
+        message = reading.message
+        if is_social(reading.act):
+            return Reply(fixed_reply(reading.act, message), "social")
+        if retriever is None:
+            return Reply(fixed_reply("no_sources", message), "abstained")
+        if reading.act == "catalogue" and self.knowledge_base:
+            return Reply(browsing.describe_contents(self.knowledge_base, self.filters, message), "social")
+        if (last := browsing.last_answered(turns)) is None:
+            return Reply(fixed_reply("no_topic", message), "social")
+        if evidence := browsing.next_unheard(last, turns, retriever):
+            return _quote([evidence], Trace(last.reply, verdict="quoted: the next sentence not yet said"))
+        return Reply(fixed_reply("nothing_new", message), "abstained")
+
+    def _overview(self, reading: Reading) -> Reply | None:
+        """A summary or the latest news, if the message asks for one and the documents have it."""
+        if self.knowledge_base is None:
+            return None
         if name := browsing.summary_request(reading.message):
-            opening = browsing.summarise(knowledge_base, self.filters, name)
+            opening = browsing.summarise(self.knowledge_base, self.filters, name)
             return (
                 _quote(opening, Trace(name, verdict="quoted from across the document")) if opening else None
             )
-        if (topic := browsing.latest_request(reading.message)) is not None:
-            if topic.casefold() in ("it", "that", "this", "him", "her", "them"):
-                topic = " ".join(reading.carried)
-            news = browsing.latest(knowledge_base, self.filters, topic)
-            return _quote(news, Trace(topic, verdict="quoted, newest first"), dated=True) if news else None
-        if reading.act == "catalogue":
-            return Reply(browsing.describe_contents(knowledge_base, self.filters, reading.message), "social")
-        return None
-
-
-def _go_on(turns: Sequence[Turn], message: str, retriever: Retriever) -> Reply:
-    last = browsing.last_answered(turns)
-    if last is None:
-        return Reply(fixed_reply("no_topic", message), "social")
-    if evidence := browsing.next_unheard(last, turns, retriever):
-        return _quote([evidence], Trace(last.reply, verdict="quoted: the next sentence not yet said"))
-    return Reply(fixed_reply("nothing_new", message), "abstained")
+        if (topic := browsing.latest_request(reading.message)) is None:
+            return None
+        if topic.casefold() in ("it", "that", "this", "him", "her", "them"):
+            topic = " ".join(reading.carried)
+        news = browsing.latest(self.knowledge_base, self.filters, topic)
+        return _quote(news, Trace(topic, verdict="quoted, newest first"), dated=True) if news else None
 
 
 def _quote(quotes: Sequence[Evidence], trace: Trace, dated: bool = False) -> Reply:

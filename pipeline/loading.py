@@ -76,7 +76,9 @@ def load_history(folder: Path) -> History:
         Path(__file__).parent / "models" / f"{name}.py" for name in ("history", "incremental", "attention")
     ]
     embed = load_exported(
-        hub.model_files(base), partial(history_checkpoint.exportable_token_vectors, base), "the word vectors"
+        [*hub.model_files(base), Path(history_checkpoint.__file__)],
+        partial(history_checkpoint.exportable_token_vectors, base),
+        "the word vectors",
     )
     network = load_exported(
         [folder / history_checkpoint.WEIGHTS_FILE, *code],
@@ -84,7 +86,11 @@ def load_history(folder: Path) -> History:
         "the history encoder",
     )
     return IncrementalHistory(
-        hub.load_tokenizer(base), embed, network, history_checkpoint.first_state(config)
+        hub.load_tokenizer(base),
+        embed,
+        network,
+        history_checkpoint.first_state(config),
+        frozenset(config["social_words"]),
     )
 
 

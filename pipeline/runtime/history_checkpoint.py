@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from knowledge.errors import UserError
+from pipeline.runtime.calibration import QUESTIONS_AND_PASSAGES
+from pipeline.runtime.hub import load_tokenizer
 
 FORMAT = 1
 CONFIG_FILE = "history.json"
@@ -40,9 +42,7 @@ def save(network: Any, config: dict[str, Any], folder: Path) -> None:
     from safetensors.torch import save_file
 
     save_file({name: weight.half() for name, weight in network.state_dict().items()}, folder / WEIGHTS_FILE)
-    (folder / CONFIG_FILE).write_text(
-        json.dumps({"format": FORMAT} | config, indent=1) + "\n", encoding="utf-8"
-    )
+    (folder / CONFIG_FILE).write_text(json.dumps({"format": FORMAT} | config) + "\n", encoding="utf-8")
 
 
 def load_network(folder: Path) -> Any:
@@ -80,9 +80,9 @@ def exportable_network(folder: Path) -> tuple[Any, ...]:
 
 
 def exportable_token_vectors(base: str) -> tuple[Any, ...]:
-    from pipeline.runtime.hub import load_tokenizer
-
-    ids = load_tokenizer(base).encode("Who built the old bridge, and when did it open to traffic?").ids
-    token_ids = np.array([ids] * 3, dtype=np.int64)
-    inputs = {"token_ids": token_ids, "mask": np.ones(token_ids.shape, dtype=bool)}
-    return load_token_vectors(base), inputs, {name: {1: "T"} for name in inputs}
+    texts = [text for pair in QUESTIONS_AND_PASSAGES for text in pair]
+    first, *more = (
+        {"token_ids": np.array([each.ids] * 3, dtype=np.int64), "mask": np.ones((3, len(each)), dtype=bool)}
+        for each in load_tokenizer(base).encode_batch(texts)
+    )
+    return load_token_vectors(base), first, {name: {1: "T"} for name in first}, more

@@ -5,7 +5,7 @@ Shapes: B rows, S tokens of the prompt, H hidden size. In a mask, 1 marks a real
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,12 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutput
 
 from pipeline.runtime.decoding import Tokens
-from pipeline.runtime.hub import Task, position_limit, read_config
+from pipeline.runtime.hub import position_limit, read_config
 from pipeline.runtime.machine import runtime_name
-from pipeline.runtime.torch_models import AUTO_CLASSES, load_torch_model, place_for_inference
-
-TASK = cast(Task, "encoder-decoder")
-AUTO_CLASSES[TASK] = "AutoModelForSeq2SeqLM"
+from pipeline.runtime.torch_models import load_torch_model, place_for_inference
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class TorchEncoderDecoder:
     """A `StepModel`; decoding.py documents the methods."""
 
     def __init__(self, name: str) -> None:
-        model = load_torch_model(name, TASK)
+        model = load_torch_model(name, "encoder-decoder")
         # Full precision on a GPU too, since T5's activations overflow in half.
         self._model = model.cuda() if runtime_name() == "cuda" else place_for_inference(model)
         config = read_config(name)

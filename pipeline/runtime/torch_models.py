@@ -16,6 +16,7 @@ AUTO_CLASSES = {
     "classification": "AutoModelForSequenceClassification",
     "span": "AutoModelForQuestionAnswering",
     "generation": "AutoModelForCausalLM",
+    "encoder-decoder": "AutoModelForSeq2SeqLM",
     "features": "AutoModel",
 }
 

@@ -1,5 +1,6 @@
 """The generate stage: GPT-2 says the evidence as a reply to the message."""
 
+import re
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -34,7 +35,17 @@ def build_prompt(
     tokenizer: Tokenizer, reading: Reading, subject: str, evidence: str, answer: str
 ) -> list[int]:
     """Each part has a budget of its own, so no message can push the evidence out. Training uses this too."""
-    parts = [("", subject, 24), ("", evidence, 300), ("Q: ", reading.standalone, 120), ("Key: ", answer, 60)]
+    if answer:
+        # The spaces keep the answer's tokens the same as they will be in the reply.
+        marked = rf"(?<!\w){re.escape(one_line(answer))}(?!\w)"
+        evidence = re.sub(marked, lambda match: f"{{ {match[0]} }}", one_line(evidence), count=1)
+    # The message comes first, so that a causal model reads the evidence with it in mind.
+    parts = [
+        ("", subject, 24),
+        ("Q: ", reading.standalone, 120),
+        ("S: ", evidence, 300),
+        ("Key: ", answer, 60),
+    ]
     lines = [label + clip(tokenizer, one_line(text), budget) for label, text, budget in parts if text]
     return tokenizer.encode("\n".join([*lines, "A:"]), add_special_tokens=False).ids
 

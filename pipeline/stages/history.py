@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
+from knowledge.analysis import terms
 from pipeline.conversation import Conversation, Turn
 from pipeline.stages.acts import ACTS, is_social, kind_of_reply, plain_act
 from pipeline.stages.language import is_english
@@ -17,13 +18,18 @@ from pipeline.stages.words import count_words
 
 Arrays = Sequence[np.ndarray]
 
-SURE_OF_ACT = 0.8  # mistaking a question for small talk costs more than the reverse
+SURE_OF_ACT = 0.7  # mistaking a question for small talk costs more than the reverse
 NEEDS_HISTORY = 0.25
+NEEDS_HISTORY_WITH_PRONOUN = 0.1
 MOST_CARRIED = 6
 CARRIED = 0.3
 TOPIC_WEIGHT = 0.15  # in search, of any word of the current topic
+LEAST_WEIGHT = 0.05
 TURNS_LOOKED_BACK = 20
 
+_ASKS = re.compile(r"\?|\b(who|what|when|where|why|which|how)\b", re.IGNORECASE)
+_ASKING_ACTS = ("more", "catalogue", "wellbeing", "identity")
+_PRONOUN = re.compile(r"\b(he|she|him|her|his|they|them|their|its)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"(?<![其吉])[他她它]|其(?!他)|[这那该此]|呢")
 _SHORT_MESSAGE_WORDS = 4
 
@@ -72,6 +78,7 @@ class IncrementalHistory:
     embed: Callable[..., np.ndarray]
     network: Callable[..., Arrays]
     first_state: Arrays
+    social_words: frozenset[str]
 
     def read(self, conversation: Conversation, message: str) -> Reading:
         if act := plain_act(message):
@@ -81,28 +88,15 @@ class IncrementalHistory:
         state = self._catch_up(conversation)
         (acts, links, carry), _ = self._step(state, Turn(message, ""))
         act_odds = np.exp(acts - acts.max())
-        if act_odds[1:].sum() > SURE_OF_ACT * act_odds.sum():
-            return Reading(message, ACTS[1 + int(acts[1:].argmax())])
-        if state.last_turn is None:
-            return Reading(message)
-
-        needs_history, same_topic = 1 / (1 + np.exp(-links))
-        words = state.memory.words
-        chances = 1 / (1 + np.exp(-carry[: len(words)]))
-        on_topic, opened_topic = state.arrays[3][0, : len(words), :2].T
-        weights = chances + TOPIC_WEIGHT * same_topic * (needs_history * on_topic + opened_topic)
-        recalled = tuple(
-            (word.text, float(weight)) for word, weight in zip(words, weights, strict=True) if weight > 0.05
-        )
-        if needs_history < NEEDS_HISTORY:
-            return Reading(message, recalled=recalled)
-        likeliest = [
-            slot
-            for slot in np.argsort(-chances)[:MOST_CARRIED]
-            if chances[slot] > min(CARRIED, chances.max() / 2)
-        ]
-        carried = sorted((words[slot] for slot in likeliest), key=lambda word: (word.turn, word.position))
-        return Reading(message, "question", tuple(word.text for word in carried), state.last_turn, recalled)
+        if act_odds[1:].sum() < SURE_OF_ACT * act_odds.sum():
+            return _in_context(message, state, links, carry)
+        act, asks = ACTS[1 + int(acts[1:].argmax())], _ASKS.search(message)
+        if asks and act in ("more", "catalogue") and state.last_turn:  # "Can you name another?"
+            return replace(_in_context(message, state, links, carry), otherwise=act)
+        if self.social_words.issuperset(terms(message)):
+            return Reading(message, act)
+        # "Are you open on Sunday?" sounds personal, so a word with content sends it to the sources first.
+        return Reading(message, otherwise=act if act in _ASKING_ACTS or not asks else None)
 
     def _catch_up(self, conversation: Conversation) -> HistoryState:
         state: HistoryState = conversation.state or HistoryState(self.first_state)
@@ -118,6 +112,26 @@ class IncrementalHistory:
         arrays = (vectors, mask, inputs.features, inputs.mention_positions(mask.shape[1]), inputs.replaced)
         outputs = self.network(*(array[None] for array in arrays), *state.arrays)
         return [logits[0] for logits in outputs[:3]], HistoryState(outputs[3:], memory, turn)
+
+
+def _in_context(message: str, state: HistoryState, links: np.ndarray, carry: np.ndarray) -> Reading:
+    """The message with the earlier words that the network's logits ask for."""
+    words = state.memory.words
+    if not words:
+        return Reading(message)
+    needs_history, same_topic = 1 / (1 + np.exp(-links))
+    chances = 1 / (1 + np.exp(-carry[: len(words)]))
+    on_topic, opened_topic = state.arrays[3][0, : len(words), :2].T
+    weights = chances + TOPIC_WEIGHT * same_topic * (needs_history * on_topic + opened_topic)
+    recalled = tuple(
+        (words[slot].text, float(weights[slot])) for slot in np.flatnonzero(weights > LEAST_WEIGHT)
+    )
+    if needs_history < (NEEDS_HISTORY_WITH_PRONOUN if _PRONOUN.search(message) else NEEDS_HISTORY):
+        return Reading(message, recalled=recalled)
+    least = min(CARRIED, 0.7 * chances.max())
+    likeliest = [words[slot] for slot in np.argsort(-chances)[:MOST_CARRIED] if chances[slot] > least]
+    carried = tuple(word.text for word in sorted(likeliest, key=lambda word: (word.turn, word.position)))
+    return Reading(message, carried=carried, previous=state.last_turn, recalled=recalled)
 
 
 def _read_by_rule(conversation: Conversation, message: str) -> Reading:

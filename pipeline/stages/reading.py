@@ -44,6 +44,7 @@ class Reading:
     carried: tuple[str, ...] = ()  # earlier words that the message leans on
     previous: Turn | None = None  # the turn before, where the message needs it
     recalled: tuple[tuple[str, float], ...] = ()  # earlier words for search; the message's own weigh 1
+    otherwise: Act | None = None  # small talk that the message may be, if nothing answers it
     turns: tuple[Turn, ...] = ()  # the last few, for generators that read the history themselves
 
     @property

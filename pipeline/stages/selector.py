@@ -1,11 +1,13 @@
 """The select stage: one BERT ranks the passages, another marks the answer, and a calibrated score decides."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from knowledge import Hit
+from knowledge.analysis import terms
 from knowledge.sentences import sentence_spans
 from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, Selection, Span, shorten
@@ -18,12 +20,21 @@ CALIBRATION_FILE = "calibration.json"
 # The cascade: each step passes on only what is near its best.
 LEAST_RETRIEVAL_SHARE = 0.5
 PASSAGES_READ = 3
-PASSAGE_MARGIN = 3.0
-SENTENCES_PER_PASSAGE = 2
+PASSAGE_MARGIN = 6.0
+PASSAGE_MARGIN_ONCE_SURE = 2.0
+SURE_SPAN = 5.0
+SENTENCES_PER_PASSAGE = 3
 SENTENCE_MARGIN = 5.0
 
 LEAST_CONFIDENCE = 0.35
 WHOLE_SENTENCE_SHARE = 0.75  # a span this long says "this sentence", not "these words"
+LONG_MESSAGE_WORDS = 16
+
+_ASKS_FOR_A_FACT = re.compile(
+    r"\b(who|whom|whose|when|where|which|how (many|much|long|old|far|often|big|tall))\b"
+    r"|\bwhat (?!(is|are|was|were|do|does|did|can|else|other|about|happen\w*)\b)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -62,10 +73,12 @@ class BertSelector:
         question = reading.question
         hits = [hit for hit in hits if hit.score >= LEAST_RETRIEVAL_SHARE * hits[0].score]
         ranks = relevance(self.ranker, question, [(passage_subject(h.passage), h.passage.text) for h in hits])
-        worth_reading = [
-            i for i in np.argsort(-ranks)[:PASSAGES_READ] if ranks[i] > ranks.max() - PASSAGE_MARGIN
-        ]
-        marks = [(i, marked) for i in worth_reading for marked in self._read(question, hits[i], is_stale)]
+        marks: list[tuple[int, Marked]] = []
+        for index in np.argsort(-ranks)[:PASSAGES_READ].tolist():
+            is_sure = any(marked.margin > SURE_SPAN for _, marked in marks)
+            if ranks[index] < ranks.max() - (PASSAGE_MARGIN_ONCE_SURE if is_sure else PASSAGE_MARGIN):
+                break
+            marks += [(index, marked) for marked in self._read(question, hits[index], is_stale)]
         texts = [(marked.evidence.subject, marked.evidence.text) for _, marked in marks]
         sentence_ranks = relevance(self.ranker, question, texts)
         finalists = []
@@ -81,6 +94,8 @@ class BertSelector:
                 "span_capped": float(np.tanh(marked.margin / 3)),
                 "span_gap": (marked.margin - max(other.margin for _, other in marks)) / 4,
                 "sentence_share": marked.share,
+                "opens_passage": float(marked.evidence.span[0] == 0),
+                "agreement": float(any(_agree(marked, other) for _, other in marks)),
             }
             signals |= _wording_signals(reading, marked.evidence, signals)
             finalists.append(Finalist(marked.evidence, hits[index].score, signals))
@@ -141,24 +156,31 @@ def _lead(scores: np.ndarray, index: int) -> float:
     return float(np.clip(scores[index] - others.max(initial=-np.inf), -6, 6))
 
 
+def _agree(marked: Marked, other: Marked) -> bool:
+    """Whether another sentence gives the same answer."""
+    return other is not marked and coverage(marked.evidence.answer, other.evidence.answer) > 0.5
+
+
 def _wording_signals(reading: Reading, evidence: Evidence, scores: Mapping[str, float]) -> dict[str, float]:
-    passage = f"{evidence.subject} {evidence.passage.text}"
-    names = " ".join(word for word in WORD.findall(reading.message)[1:] if not word.islower() and word != "I")
-    follows, is_open, polar = (
-        float(bool(reading.previous)),
-        float(not evidence.answer),
-        is_polar(reading.message),
-    )
-    return {
+    message, passage = reading.message, f"{evidence.subject} {evidence.passage.text}"
+    names = " ".join(word for word in WORD.findall(message)[1:] if not word.islower() and word != "I")
+    signals = {
         "words_in_passage": coverage(reading.standalone, passage),
         "words_in_sentence": coverage(reading.standalone, f"{evidence.subject} {evidence.text}"),
-        "names_missing": 1 - coverage(names, passage) if coverage(names, names) else 0.0,
-        "answer_in_message": coverage(evidence.answer, reading.message),
-        "polar": float(polar),
-        "follows": follows,
-        "follows_span": follows * scores["span"],
-        "follows_sentence": follows * scores["sentence"],
-        "open": is_open,
-        "open_span": is_open * scores["span"],
-        "open_sentence": is_open * scores["sentence"],
+        "subject_in_message": coverage(evidence.subject, reading.standalone),
+        "names_missing": 1 - coverage(names, passage) if terms(names) else 0.0,
+        "answer_in_message": coverage(evidence.answer, message),
+        "no_short_answer": float(not evidence.answer),
+        "polar": float(is_polar(message)),
     }
+    # How far each model can be trusted depends on the kind of message.
+    kinds = {
+        "follows": bool(reading.previous),
+        "open": not _ASKS_FOR_A_FACT.search(message),
+        "long": count_words(message) > LONG_MESSAGE_WORDS,
+    }
+    for kind, holds in kinds.items():
+        signals |= {
+            f"{kind}_{name}": holds * scores[name] for name in ("bias", "span", "sentence", "passage")
+        }
+    return signals

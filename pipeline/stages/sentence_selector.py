@@ -17,8 +17,7 @@ PASSAGES_RANKED = 4
 PASSAGES_READ = 2
 PASSAGE_MARGIN = 2.0
 NEIGHBOUR_MARGIN = 3.0
-WORD_MATCH_WEIGHT = 4.0
-OFFSET = -2.0
+WORD_MATCH_WEIGHT = 4.0  # chosen on XQuAD's Chinese questions
 
 
 @dataclass(frozen=True)
@@ -64,5 +63,5 @@ class SentenceSelector:
                 span = both
                 break
         return [
-            Scored(Evidence(hit.passage, span), hit.score, float(passage_score + scores[best]) / 2 + OFFSET)
+            Scored(Evidence(hit.passage, span), hit.score, float(passage_score + scores[best]) / 2)
         ]

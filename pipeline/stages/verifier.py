@@ -12,10 +12,11 @@ from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.generator import Draft
 from pipeline.stages.reading import Reading, is_polar
-from pipeline.stages.words import WORD, encode_pair, word_set
+from pipeline.stages.words import WORD, count_words, coverage, encode_pair, word_set
 
 LEAST_ENTAILMENT = 0.9
 LEAST_POLAR_AGREEMENT = 0.8
+LONG_ANSWER_WORDS = 12
 
 _VERDICT_WORD = re.compile(r"(Yes|No)[,.] ")
 _NEGATIONS = word_set("no not never neither nor none nobody nothing cannot without")
@@ -55,7 +56,7 @@ def object_to_wording(claim: str, source: str) -> str:
         return "it had a number that the source doesn't"
     if set(terms(claim)) - set(terms(source)) - _GLUE or new_words & _PERSONAL:
         return "it had a word that the source doesn't"
-    if set(re.findall(r"[$£€¥%°]|(?<!\w)[-−](?=\d)", claim)) - set(source):
+    if set(re.findall(r"[$£€¥%°{}]|(?<!\w)[-−](?=\d)", claim)) - set(source):
         return "it had a sign that the source doesn't"
     if new_words & _NEGATIONS:
         return "it added a negation"
@@ -75,6 +76,8 @@ def object_to_wording(claim: str, source: str) -> str:
 
 
 def _holds(text: str, part: str) -> bool:
+    if count_words(part) > LONG_ANSWER_WORDS:  # the reader's long spans have loose ends
+        return coverage(part, text) >= 0.7
     wanted = re.sub(r"^((a|an|the|in|on|at|by|from|to|for|of|with|as) )+", "", " ".join(_words(part)))
     return f" {wanted} " in f" {' '.join(_words(text))} "
 

@@ -12,9 +12,10 @@ from tqdm import tqdm
 
 from knowledge.errors import UserError
 from pipeline.runtime.encoders import load_encoder
+from pipeline.stages.evidence import Evidence
 from pipeline.stages.retriever import PASSAGES
 from pipeline.stages.selector import CALIBRATION_FILE, BertSelector
-from pipeline.training.questions import Question
+from pipeline.training.questions import Question, balanced
 
 MAX_QUESTIONS = 1500
 # How often a first question is asked again without its passage, and without its whole subject.
@@ -22,13 +23,20 @@ WITHOUT_PASSAGE = 0.25
 WITHOUT_SUBJECT = 0.15
 WEIGHT_DECAY = 1.0
 
-# A question's finalists: the signals of each, and whether it answers.
-Trial = list[tuple[dict[str, float], bool]]
+# A question's finalists: the signals of each, and how well it answers.
+Trial = list[tuple[dict[str, float], float]]
+
+
+def _credit(question: Question, evidence: Evidence) -> float:
+    if question.is_answered_by(evidence.passage, evidence.text):
+        return 1.0
+    # An open request has one labelled sentence, but its neighbours often serve as well.
+    return 0.4 if question.gold and not question.row.answer and evidence.passage == question.gold[0] else 0.0
 
 
 def run_trials(selector: BertSelector, questions: Sequence[Question]) -> list[Trial]:
     chance, trials = random.Random(0), []
-    for question in tqdm(chance.sample(questions, min(len(questions), MAX_QUESTIONS)), desc="calibrating"):
+    for question in tqdm(balanced(questions)[:MAX_QUESTIONS], desc="calibrating"):
         reading, pools = question.row.reading(), [question.hits]
         if question.gold and not reading.previous:
             gold, draw = question.gold[0], chance.random()
@@ -38,12 +46,7 @@ def run_trials(selector: BertSelector, questions: Sequence[Question]) -> list[Tr
                 pools.append([hit for hit in question.hits if hit.passage.title != gold.title])
         for hits in pools:
             finalists = selector.finalists(reading, hits[:PASSAGES], is_stale=lambda sentence: False)
-            trials.append(
-                [
-                    (each.signals, question.is_answered_by(each.evidence.passage, each.evidence.text))
-                    for each in finalists
-                ]
-            )
+            trials.append([(each.signals, _credit(question, each.evidence)) for each in finalists])
     return [trial for trial in trials if trial]
 
 
@@ -55,7 +58,7 @@ def fit_weights(trials: Sequence[Trial]) -> dict[str, float]:
     signals = torch.tensor(
         [list(signals.values()) for signals, _ in finalists], dtype=torch.float64
     )  # (N, F)
-    answers = torch.tensor([is_right for _, is_right in finalists], dtype=torch.float64)
+    answers = torch.tensor([credit for _, credit in finalists], dtype=torch.float64)
     weights = torch.zeros(signals.shape[1], dtype=torch.float64, requires_grad=True)
     optimizer = torch.optim.LBFGS([weights], max_iter=500, line_search_fn="strong_wolfe")
 

@@ -93,7 +93,7 @@ def train_generator(training: list[Row], validation: list[Row], out: Path, optio
         length=lambda example: len(example.prompt) + len(example.reply),
         units=lambda example: len(example.reply),
         save=partial(save_generator, model),
-        epochs=2,
+        epochs=1,
         batch_size=12,
         learning_rate=6e-4,
     )

@@ -1,6 +1,7 @@
 """`train history`: the incremental encoder learns what a message needs from the turns before it."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
+from knowledge.analysis import terms
 from pipeline.conversation import Citation, Turn
 from pipeline.models.history import HistoryNetwork
 from pipeline.runtime import history_checkpoint
@@ -27,8 +29,9 @@ from pipeline.training.rows import Row
 from pipeline.training.trainer import Job, fit, training_precision
 
 WIDTH = 128
-VARIANTS = 4  # of each conversation: with other openings, endings, and forms of reply
+VARIANTS = 6  # of each conversation: with other openings, endings, and forms of reply
 MAX_TURNS = 12
+MAX_VALIDATION_EXAMPLES = 200
 UNKNOWN = -1
 
 
@@ -82,19 +85,34 @@ def conversations(rows: Sequence[Row]) -> list[list[Row]]:
 
 
 def episodes(rows: Sequence[Row], variants: int) -> list[list[list[Row]]]:
-    """Each a few conversations in a row, so that the topic changes; often small talk ends it."""
+    """Each a few conversations in a row, so that the topic changes, and then one message of any kind."""
     chance = random.Random(0)
-    small_talk = [[row] for row in rows if row.act != "question"]
-    chained = conversations([row for row in rows if row.act == "question"])
+    chained = conversations(rows)
     dialogues = [each for each in chained if len(each) > 1] or chained
+    # Small talk, and the questions that resemble it. They are few, so each is used often.
+    remarks = [each for each in chained if len(each) == 1 and not each[0].knowledge]
+    questions = [each for each in chained if each[0].act == "question" and not each[0].knowledge] or chained
     made = []
-    for _ in range(variants):
+    for variant in range(variants):
         for dialogue in dialogues:
-            other = chance.choice(dialogues)
-            before = [other[: chance.randint(1, 4)]] if chance.random() < 0.4 else []
-            endings = small_talk if small_talk and chance.random() < 0.5 else chained
-            made.append([*before, dialogue[:MAX_TURNS], chance.choice(endings)[:1]])
-    return made + [[each] for each in small_talk]
+            if variant % 2:  # people who browse their documents seldom stay long on one subject
+                pools = [dialogues, dialogues, questions, chained]
+                parts = [dialogue, *(chance.choice(chance.choice(pools)) for _ in range(3))]
+                episode = [part[: chance.randint(1, 3)] for part in parts]
+            else:
+                episode = [chance.choice(dialogues)[: chance.randint(1, 3)]] * (chance.random() < 0.3)
+                episode.append(dialogue[:MAX_TURNS])
+            made.append([*episode, chance.choice(remarks or chained)[:1]])
+    return made + [[each] for each in remarks] * (variants // 2)
+
+
+def social_words(rows: Sequence[Row]) -> list[str]:
+    """The search terms that recur in small talk, and are rare in the questions that resemble it."""
+    balance: Counter[str] = Counter()
+    for row in rows:
+        for term in set(terms(row.message)) if not row.knowledge and not row.turns else ():
+            balance[term] += -1 if row.act == "question" else 2
+    return sorted(term for term, count in balance.items() if count > 2)
 
 
 def _as_heard(row: Row, style: str) -> Turn:
@@ -106,7 +124,7 @@ def _as_heard(row: Row, style: str) -> Turn:
 
 
 def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random.Random) -> list[Step]:
-    memory, steps, last_title = WordMemory(), [], None
+    memory, steps, last_title = WordMemory(), [], ""
     style = chance.choice(["cited", "cited", "plain", "terse"])
     for conversation in episode:
         for index, row in enumerate(conversation):
@@ -117,9 +135,9 @@ def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random
             if memory.turns and row.act == "question" and is_labelled:
                 carry[: len(memory.words)] = [word.key in needed for word in memory.words]
                 links = (bool(needed), index > 0 or (bool(row.title) and row.title == last_title))
-            if row.act != "question" and chance.random() < 0.5:
+            if chance.random() < 0.4:  # or a missing question mark would pass for a sign of a follow-up
                 row = replace(
-                    row, message=row.message.lower().rstrip("?.!") + chance.choice(["", "", "!", "."])
+                    row, message=row.message.rstrip("?.!") if row.message[-1:] in "?.!" else f"{row.message}?"
                 )
             inputs, memory = memory.advance(_as_heard(row, style), tokenizer)
             steps.append(Step(inputs, ACTS.index(row.act) if is_labelled else UNKNOWN, links, carry))
@@ -166,12 +184,12 @@ def train_history(training: list[Row], validation: list[Row], out: Path, options
     tokenizer, chance = load_tokenizer(HISTORY_BASE), random.Random(options.seed)
     training_steps, validation_steps = (
         [label_episode(episode, tokenizer, chance) for episode in episodes(rows, variants)]
-        for rows, variants in ((training, VARIANTS), (validation, 1))
+        for rows, variants in ((training, VARIANTS), (validation, 2))
     )
     vectors = embed_texts(training_steps + validation_steps, HISTORY_BASE)
     token_width = next(iter(vectors.values())).shape[1] if vectors else 1
     sizes = {"token_width": token_width, "width": WIDTH, "acts": len(ACTS), "word_features": WORD_FEATURES}
-    config = {"base": HISTORY_BASE, "slots": SLOTS, "network": sizes}
+    config = {"base": HISTORY_BASE, "slots": SLOTS, "network": sizes, "social_words": social_words(training)}
     torch.manual_seed(options.seed)
     network = (
         history_checkpoint.load_network(Path(options.start_from))
@@ -181,12 +199,12 @@ def train_history(training: list[Row], validation: list[Row], out: Path, options
     job = Job(
         HistoryLoss(network, config),
         training_steps,
-        validation_steps,
+        chance.sample(validation_steps, min(len(validation_steps), MAX_VALIDATION_EXAMPLES)),
         partial(collate, vectors=vectors),
         length=lambda steps: sum(len(text) for step in steps for text in step.inputs.texts),
         units=len,
         save=partial(history_checkpoint.save, network, config),
-        epochs=2,
+        epochs=1,
         batch_size=16,
         learning_rate=1e-3,
     )

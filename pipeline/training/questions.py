@@ -13,6 +13,9 @@ from pipeline.stages.retriever import PASSAGES
 from pipeline.training.rows import Row
 
 TERSE_REPLY_SHARE = 0.4
+# Both models were pretrained on plain factual questions, so a share of those is enough to keep that skill.
+PLAIN_QUESTION_SHARE = 0.2
+FEW_QUESTIONS = 160
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,20 @@ class Question:
         """The hard negatives, hardest first."""
         passages = [hit.passage for hit in self.hits if not self.gold or hit.passage != self.gold[0]]
         return [passage for passage in passages if not self.is_answered_by(passage, passage.text)]
+
+
+def balanced(questions: Sequence[Question]) -> list[Question]:
+    """Shuffled, and with only a share of the rows that have labelled evidence but no standalone rewrite."""
+    chance = random.Random(0)
+    kept = [
+        each
+        for each in questions
+        if each.row.standalone is not None
+        or each.row.evidence is None
+        or chance.random() < PLAIN_QUESTION_SHARE
+    ]
+    kept = kept if len(kept) > FEW_QUESTIONS else list(questions)
+    return chance.sample(kept, len(kept))
 
 
 def with_terse_replies(rows: Sequence[Row]) -> list[Row]:

@@ -22,7 +22,7 @@ from pipeline.stages.reading import Reading
 from pipeline.training.adapters import pad, save_adapter, with_adapter
 from pipeline.training.calibration import calibrate
 from pipeline.training.options import TrainingOptions
-from pipeline.training.questions import Question, pose_questions
+from pipeline.training.questions import Question, balanced, pose_questions
 from pipeline.training.rows import Row
 from pipeline.training.trainer import Job, fit
 
@@ -30,8 +30,6 @@ RANKER_NEGATIVES = 3
 SENTENCE_GROUP_SHARE = 0.4  # of questions, which also train the ranker on single sentences
 READER_NEGATIVE_SHARE = 0.3
 MAX_VALIDATION_EXAMPLES = 160
-# Both models were pretrained on plain factual questions, so a share of those is enough to keep that skill.
-PLAIN_QUESTION_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -142,14 +140,6 @@ def reader_examples(questions: Sequence[Question], tokenizer: Tokenizer) -> list
     return examples
 
 
-def _worth_training_on(questions: Sequence[Question]) -> list[Question]:
-    chance = random.Random(0)
-    is_plain = lambda row: row.standalone is None and row.evidence is not None  # noqa: E731
-    kept = [each for each in questions if not is_plain(each.row) or chance.random() < PLAIN_QUESTION_SHARE]
-    kept = kept if len(kept) > MAX_VALIDATION_EXAMPLES else list(questions)
-    return chance.sample(kept, len(kept))
-
-
 def train_part(
     part: str, training: list[Question], validation: list[Question], out: Path, options: TrainingOptions
 ) -> None:
@@ -161,8 +151,8 @@ def train_part(
     prepare = partial(ranker_examples if is_ranker else reader_examples, tokenizer=load_tokenizer(base))
     job = Job(
         RankingLoss(model) if is_ranker else SpanLoss(model),
-        prepare(_worth_training_on(training)),
-        prepare(_worth_training_on(validation))[:MAX_VALIDATION_EXAMPLES],
+        prepare(balanced(training)),
+        prepare(balanced(validation))[:MAX_VALIDATION_EXAMPLES],
         collate,
         length=lambda example: len(example.encodings) * max(map(len, example.encodings)),
         units=lambda example: 1,
