@@ -26,7 +26,9 @@ SURE_SPAN = 5.0
 SENTENCES_PER_PASSAGE = 3
 SENTENCE_MARGIN = 5.0
 
-LEAST_CONFIDENCE = 0.35
+LEAST_CONFIDENCE = 0.32
+# A follow-up or an open request often has several good replies, of which calibration credits only one.
+LEAST_CONFIDENCE_IN_TALK = 0.2
 WHOLE_SENTENCE_SHARE = 0.75  # a span this long says "this sentence", not "these words"
 LONG_MESSAGE_WORDS = 16
 
@@ -64,7 +66,9 @@ class BertSelector:
             Scored(each.evidence, each.retrieval_score, self._log_odds(each.signals))
             for each in self.finalists(reading, hits, is_stale)
         ]
-        return choose(scored, LEAST_CONFIDENCE)
+        best = max(scored, key=lambda each: each.log_odds, default=None)
+        is_open = best and not best.evidence.answer and not _ASKS_FOR_A_FACT.search(reading.message)
+        return choose(scored, LEAST_CONFIDENCE_IN_TALK if is_open or reading.previous else LEAST_CONFIDENCE)
 
     def _log_odds(self, signals: Mapping[str, float]) -> float:
         return sum(weight * signals[name] for name, weight in self.calibration.items())

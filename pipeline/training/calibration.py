@@ -21,7 +21,7 @@ MAX_QUESTIONS = 1500
 # How often a first question is asked again without its passage, and without its whole subject.
 WITHOUT_PASSAGE = 0.25
 WITHOUT_SUBJECT = 0.15
-WEIGHT_DECAY = 1.0
+WEIGHT_DECAY = 10.0
 
 # A question's finalists: the signals of each, and how well it answers.
 Trial = list[tuple[dict[str, float], float]]
