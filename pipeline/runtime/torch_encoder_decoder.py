@@ -5,7 +5,7 @@ Shapes: B rows, S tokens of the prompt, H hidden size. In a mask, 1 marks a real
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
