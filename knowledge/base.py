@@ -17,7 +17,7 @@ from knowledge import analysis, store
 from knowledge.dates import date_range
 from knowledge.errors import UserError
 from knowledge.index import INDEX_FOLDER, Index, IndexFailure, open_index, rebuild_index
-from knowledge.paths import matching_paths
+from knowledge.paths import matching_paths, without_credentials
 from knowledge.results import NO_FILTERS, DocumentSummary, Filters, Hit, Passage, SourceSummary
 from knowledge.syndication import collapse_copies
 from knowledge.writer import KnowledgeBaseBusy, writer_lock
@@ -184,7 +184,7 @@ class KnowledgeBase:
         # A connection of its own, so that a slow consumer does not hold up other threads.
         with KnowledgeBase(self.directory) as private, private._snapshot() as connection:
             for span in private._rows(parts):
-                yield from (Passage(*row) for row in connection.execute(_SELECT_BETWEEN, span))
+                yield from (_passage(row) for row in connection.execute(_SELECT_BETWEEN, span))
 
     def _search(self, index: Index, weights: dict[str, float], k: int, filters: Filters) -> list[Hit]:
         parts, dates = self._parts(filters), date_range(filters)
@@ -197,7 +197,7 @@ class KnowledgeBase:
             rows = self._rows(
                 f"{_SELECT_PASSAGES} AND p.id {_IN_LIST} ORDER BY d.date DESC, p.id", _json(scores)
             )
-            hits = sorted((Hit(Passage(*row), scores[row[0]]) for row in rows), key=lambda hit: -hit.score)
+            hits = sorted((Hit(_passage(row), scores[row[0]]) for row in rows), key=lambda hit: -hit.score)
             distinct, seen_more = collapse_copies(hits, weights, k)
             if seen_more or len(scores) < limit or limit >= min(k + _MAX_COPIES, len(index)):
                 return distinct
@@ -215,9 +215,7 @@ class KnowledgeBase:
                 condition += " AND d.date != '' AND substr(d.date || '-01-01', 1, 10) BETWEEN ? AND ?"
                 values += dates
             query = f"{_SELECT_DOCUMENTS} WHERE {condition} ORDER BY d.date DESC, d.id LIMIT ?"
-            return [
-                DocumentSummary(*row) for row in self._rows(query, *values, -1 if limit is None else limit)
-            ]
+            return [_document(row) for row in self._rows(query, *values, -1 if limit is None else limit)]
 
     def _parts(self, filters: Filters) -> list[int] | None:
         """The parts that the filters' sources let through; None for all."""
@@ -230,7 +228,7 @@ class KnowledgeBase:
         ]
 
     def _between(self, first: int, last: int) -> list[Passage]:
-        return [Passage(*row) for row in self._rows(_SELECT_BETWEEN, first, last)]
+        return [_passage(row) for row in self._rows(_SELECT_BETWEEN, first, last)]
 
     def _rows(self, query: str, *values: Any) -> list[Any]:
         with self._snapshot() as connection:
@@ -304,6 +302,22 @@ class KnowledgeBase:
         self._index_revision = revision
         self._private_index = tempfile.TemporaryDirectory(prefix="groundchat-", ignore_cleanup_errors=True)
         return rebuild_index(Path(self._private_index.name), self._connection, revision)
+
+
+def _passage(row: Sequence[Any]) -> Passage:
+    return Passage(*_shown(row, 1, 3, 6))  # doc_id, source, url
+
+
+def _document(row: Sequence[Any]) -> DocumentSummary:
+    return DocumentSummary(*_shown(row, 1, 3))  # doc_id, source
+
+
+def _shown(row: Sequence[Any], *address_columns: int) -> list[Any]:
+    """Citations reach other people, so the addresses in them lose any password."""
+    values = list(row)
+    for column in address_columns:
+        values[column] = values[column] and without_credentials(values[column])
+    return values
 
 
 def _json(ids: Iterable[int]) -> str:

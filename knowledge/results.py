@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from knowledge.paths import as_sources
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -48,6 +50,9 @@ class Filters:
     sources: Sequence[str | Path] = ()
     since: str | datetime.date | None = None
     until: str | datetime.date | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sources", as_sources(self.sources))
 
 
 NO_FILTERS = Filters()

@@ -11,7 +11,7 @@ from knowledge import readers, store
 from knowledge.dates import DATE_ORDERS
 from knowledge.documents import ReadOptions
 from knowledge.errors import UserError
-from knowledge.paths import canonical, is_url, is_within, matching_paths
+from knowledge.paths import as_sources, canonical, is_url, is_within, matching_paths
 from knowledge.readers.decoding import check_encoding
 from knowledge.report import IngestReport, Note, Progress
 from knowledge.updating import update_source
@@ -24,7 +24,7 @@ _COMMIT_SECONDS = 3.0  # about how much work a kill can cost, besides the file b
 
 
 def ingest(
-    sources: Iterable[str | Path],
+    sources: str | Path | Iterable[str | Path],
     directory: str | Path,
     *,
     text_field: str | None = None,
@@ -42,7 +42,7 @@ def ingest(
     if encoding:
         check_encoding(encoding)
     options = ReadOptions(text_field, encoding, date_order, follow_links)
-    roots = {canonical(source): str(source) for source in sources}
+    roots = {canonical(source): str(source) for source in as_sources(sources)}
     for root, given in roots.items():
         if root != root.encode(errors="replace").decode():
             raise UserError(f"The name {given!r} is not valid UTF-8; rename it.")
@@ -59,12 +59,13 @@ def refresh(directory: str | Path, *, progress: ProgressCallback | None = None) 
     return _synchronise(None, _existing(directory), ReadOptions(), progress)
 
 
-def remove(sources: Iterable[str | Path], directory: str | Path) -> IngestReport:
+def remove(sources: str | Path | Iterable[str | Path], directory: str | Path) -> IngestReport:
     """Forget these files, folders and URLs. The files themselves are not touched."""
     report = IngestReport()
     with open_writer(_existing(directory)) as writer:
         stored, roots = writer.sources(), writer.roots()
-        doomed = {path for given in sources for path in _removal_targets(given, [*stored, *roots])}
+        known = [*stored, *roots]
+        doomed = {path for given in as_sources(sources) for path in _removal_targets(given, known)}
         for root in doomed & roots.keys():
             writer.delete_root(root)
         for path in doomed & stored.keys():
@@ -80,10 +81,14 @@ def remove(sources: Iterable[str | Path], directory: str | Path) -> IngestReport
 
 def _removal_targets(given: str | Path, known: list[str]) -> list[str]:
     """A short name may stand for one file or folder only: removing is no place to guess."""
-    matches = matching_paths(given, known)
+    matches, root = matching_paths(given, known), canonical(given)
+    if is_url(root) or is_within(matches[0], root):
+        return matches
     tail = f"{os.sep}{Path(given)}{os.sep}"
     meant = sorted({(path + os.sep).rpartition(tail)[0] + tail[:-1] for path in matches})
-    if len(meant) > 1 and not is_within(matches[0], canonical(given)):
+    if Path(root).exists():  # never ingested, so it only shares its name with the matches
+        meant.insert(0, root)
+    if len(meant) > 1:
         raise UserError(f"{given} may mean {meant[0]} or {meant[1]}; give the whole path.")
     return matches
 

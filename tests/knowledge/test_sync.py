@@ -144,3 +144,20 @@ def test_any_history_ends_as_one_fresh_ingest(new_library, changes):
     updated = state()
     library.directory = library.directory.with_name("fresh")
     assert updated == state()
+
+
+def test_removing_a_file_that_was_never_ingested_spares_its_namesake(library, tmp_path, monkeypatch):
+    library.ingest({"notes.txt": "Otters swim."})
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("Another file.")
+    with pytest.raises(knowledge.UserError, match="give the whole path"):
+        knowledge.remove(["notes.txt"], library.directory)
+    assert library.texts() == ["Otters swim."]
+
+
+def test_a_lone_path_is_one_source_and_not_its_characters(library, tmp_path, monkeypatch):
+    library.write("a.txt", "Otters swim.")
+    monkeypatch.chdir(tmp_path)
+    assert knowledge.ingest("docs", library.directory).added == 1
+    assert len(library.search("otters", sources="a.txt")) == 1
+    assert knowledge.remove("a.txt", library.directory).removed == 1

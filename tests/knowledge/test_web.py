@@ -78,3 +78,15 @@ def test_slow_and_oversized_downloads_are_cut_off(library, site, monkeypatch):
     done.set()
     silent, dripping, large = (note.message for note in report.failures)
     assert "timed out" in silent and "timed out" in dripping and "over the limit" in large
+
+
+def test_a_password_in_a_url_is_never_cited(library, site, make_feed):
+    feed = make_feed(("1", "Bridge", "It shuts.", "/a"))
+    site.pages = {"/feed": ("application/rss+xml", feed), "/page": ("text/html", ARTICLE)}
+    signed_in = site.url.replace("//", "//me:hunter2@")
+    assert knowledge.ingest([f"{signed_in}/feed", f"{signed_in}/page"], library.directory).added == 2
+    assert [passage.url for passage in library.passages()] == [f"{site.url}/a", f"{site.url}/page"]
+    assert "hunter2" not in repr((library.passages(), library.search("bridge"), library.open().documents()))
+    assert len(library.search("bridge", sources=[f"{site.url}/page"])) == 1
+    assert knowledge.refresh(library.directory).unchanged == 2
+    assert knowledge.remove([f"{site.url}/page"], library.directory).removed == 1
