@@ -5,14 +5,15 @@ from pathlib import Path
 from knowledge import UserError
 from pipeline import loading
 from pipeline.apps.display import print_reply
-from pipeline.apps.knowledge_choice import choose_knowledge, require_passages
-from pipeline.apps.terminal import one_line
+from pipeline.apps.knowledge_choice import choose_knowledge
+from pipeline.apps.library import require_passages
+from pipeline.apps.terminal import printable_line
 from pipeline.conversation import Conversation
 from pipeline.settings import Settings
 
 
 def run_ask(message: str, directory: Path | None, settings: Settings, *, as_json: bool = False) -> None:
-    message = one_line(message)
+    message = printable_line(message)
     if not message:
         raise UserError('The message is empty; try groundchat ask "What do you have?"')
     base = choose_knowledge(directory, settings)

@@ -18,7 +18,8 @@ from pipeline import loading
 from pipeline.apps.batch_input import BatchInput, Row
 from pipeline.apps.batch_output import START_AGAIN, BatchOutput, Record
 from pipeline.apps.batch_ray import Cluster, map_in_order
-from pipeline.apps.knowledge_choice import choose_knowledge, require_passages
+from pipeline.apps.knowledge_choice import choose_knowledge
+from pipeline.apps.library import require_passages
 from pipeline.apps.terminal import explain, tell
 from pipeline.settings import Settings
 

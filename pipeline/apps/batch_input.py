@@ -22,7 +22,7 @@ from knowledge.readers.records import (
     table_records,
 )
 from knowledge.readers.tables import Table, parse_table
-from pipeline.apps.terminal import one_line
+from pipeline.apps.terminal import printable_line
 from pipeline.conversation import Conversation, split_transcript
 
 # Where a row has several of these, the first counts.
@@ -117,9 +117,11 @@ class BatchInput:
             earlier, message = self._transcript(record.fields)
             # Cleaned as chat cleans what is typed, so that a transcript gets the same reply in both.
             row.conversation.turns += [
-                replace(turn, message=one_line(turn.message)) for turn in earlier.turns
+                replace(turn, message=printable_line(turn.message)) for turn in earlier.turns
             ]
-            row.message = one_line(message)
+            row.message = printable_line(message)
+            if not row.message:
+                raise UserError("the last message holds no text")
             row.knowledge = _read_knowledge(record.fields.get("knowledge"))
         except UserError as error:
             row.error = str(error)

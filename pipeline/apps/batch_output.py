@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from filelock import FileLock, Timeout
 
 from knowledge import UserError
-from pipeline.apps.terminal import json_line, one_line
+from pipeline.apps.terminal import json_line, printable_line
 
 Record = Mapping[str, Any]
 
@@ -64,7 +64,7 @@ class Spreadsheet:
 
 def _inert(value: object) -> str:
     """A cell that a spreadsheet shows whole and never runs as a formula."""
-    text = one_line(str(value))[:32_000]
+    text = printable_line(str(value))[:32_000]
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 

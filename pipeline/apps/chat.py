@@ -12,8 +12,9 @@ from rich.text import Text
 from pipeline.apps import display, prompt
 from pipeline.apps.chat_commands import COMMANDS, Quit, Send, interpret, recall
 from pipeline.apps.chat_state import ChatState, ModelsUnavailable
-from pipeline.apps.knowledge_choice import is_demo, require_passages
-from pipeline.apps.terminal import explain, json_line, one_line, printable, tell
+from pipeline.apps.knowledge_choice import is_demo
+from pipeline.apps.library import require_passages
+from pipeline.apps.terminal import explain, json_line, printable, printable_line, tell
 from pipeline.settings import Settings
 
 
@@ -49,7 +50,7 @@ def _talk_on_terminal(chat: ChatState, as_json: bool) -> None:
         except (ModelsUnavailable, BrokenPipeError):
             raise
         except Exception as error:  # whatever went wrong with this line, the conversation is worth keeping
-            display.show(Text(one_line(explain(error)), "red"), stderr=True)
+            display.show(Text(printable_line(explain(error)), "red"), stderr=True)
 
 
 @contextlib.contextmanager
@@ -91,7 +92,7 @@ def _respond(chat: ChatState, line: str, as_json: bool) -> None:
     if isinstance(outcome, Send):
         chat.start_loading()  # before the spinner, which would fight with a download's progress
         with Console(stderr=True).status(""):
-            reply = chat.reply(one_line(outcome.message))
+            reply = chat.reply(printable_line(outcome.message))
         try:
             chat.save()
         finally:  # a full disk should not cost the reply as well
@@ -115,4 +116,4 @@ def _welcome(chat: ChatState) -> Text:
     if base is not None and not chat.settings.verify:
         about += " Replies are not checked against their sources."
     hint = "/help lists the commands. Ctrl-D leaves."
-    return Text.assemble(("groundchat", "bold"), "  ", (hint, "dim"), "\n", one_line(about))
+    return Text.assemble(("groundchat", "bold"), "  ", (hint, "dim"), "\n", printable_line(about))

@@ -1,20 +1,21 @@
 """The chat's slash commands."""
 
 import difflib
+import os
 import re
 import shlex
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from knowledge import UserError
+from knowledge.paths import canonical
 from pipeline.apps import display
 from pipeline.apps.chat_state import ChatState
 from pipeline.apps.saved_conversations import saved_names
-from pipeline.apps.terminal import one_line, tell
+from pipeline.apps.terminal import printable_line, tell
 
 # One word after the slash, so that "/etc/hosts holds what?" is a message.
 _COMMAND = re.compile(r"(/[A-Za-z?]*)(?:\s+(.*))?", re.DOTALL)
@@ -56,7 +57,7 @@ def recall(chat: ChatState) -> RenderableType:
     turns = chat.conversation.turns
     parts: list[RenderableType] = [Text(f'Resumed "{chat.name}" after turn {len(turns)}.', "dim")]
     for turn in turns[-_TURNS_RECALLED:]:
-        said = Text.assemble(("you › ", "bold green"), one_line(turn.message))
+        said = Text.assemble(("you › ", "bold green"), printable_line(turn.message))
         parts += [Text(), said, display.styled_reply(turn.reply, turn.citations)]
     return Group(*parts)
 
@@ -87,9 +88,11 @@ def _add(chat: ChatState, argument: str) -> None:
 
 def _split_paths(argument: str) -> list[str]:
     """One path as typed, spaces and all, or paths as a shell takes them, as when files are dragged in."""
+    if os.path.exists(canonical(argument)):  # noqa: PTH110 (Path.exists raises on a long list of names)
+        return [argument]
     try:
-        return [argument] if Path(argument).expanduser().exists() else shlex.split(argument)
-    except (ValueError, RuntimeError):  # a lone quote, or ~nobody
+        return shlex.split(argument)
+    except ValueError:  # a lone quote
         return [argument]
 
 
@@ -106,7 +109,7 @@ def _resume(chat: ChatState, name: str) -> RenderableType:
         f"Saved conversations: {', '.join(names)}." if names else "Nothing is saved yet: try /save NAME."
     )
     if not name:
-        return Text(one_line(listing))
+        return Text(printable_line(listing))
     if name not in names:
         raise UserError(f'There is no "{name}". {listing}')
     chat.resume(name)

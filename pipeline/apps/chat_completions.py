@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from knowledge import UserError
 from pipeline.apps.display import source_label
-from pipeline.apps.terminal import json_line, one_line, printable
+from pipeline.apps.terminal import json_line, printable, printable_line
 from pipeline.conversation import Citation, Conversation, Reply, split_transcript
 
 MODEL_NAME = "groundchat"
@@ -36,7 +36,7 @@ class Message(BaseModel):
         content = self.content or ""
         text = content if isinstance(content, str) else "\n".join(part.text for part in content)
         # Cleaned as chat cleans what is typed, so that a transcript gets the same reply in both.
-        text = _without_sources(text) if self.role == "assistant" else one_line(text)
+        text = _without_sources(text) if self.role == "assistant" else printable_line(text)
         return {"role": self.role, "content": text, "citations": [c.to_json() for c in self.citations or ()]}
 
 
@@ -63,7 +63,9 @@ def parse_request(body: bytes) -> CompletionRequest:
 
 
 def text_with_sources(reply: Reply) -> str:
-    lines = [f"- “{one_line(citation.quote)}” ({source_label(citation)})" for citation in reply.citations]
+    lines = [
+        f"- “{printable_line(citation.quote)}” ({source_label(citation)})" for citation in reply.citations
+    ]
     text = "\n".join([printable(reply.text), "", "Sources:", *lines]) if lines else printable(reply.text)
     # A chat window would fetch a Markdown picture from wherever a document points it.
     return text.replace("![", "!\\[")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from knowledge import KnowledgeBase, UserError, default_directory
 from knowledge.paths import canonical, is_within
 from pipeline import loading
-from pipeline.apps.knowledge_choice import choose_knowledge, require_passages
-from pipeline.apps.library import run_ingest
+from pipeline.apps.knowledge_choice import choose_knowledge
+from pipeline.apps.library import require_passages, run_ingest
 from pipeline.apps.saved_conversations import SavedConversation
 from pipeline.apps.terminal import explain
 from pipeline.conversation import Conversation, Reply

@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from pipeline.apps.terminal import json_line, one_line, printable, tell
+from pipeline.apps.terminal import json_line, printable, printable_line, tell
 from pipeline.conversation import Citation, Reply
 
 _CANDIDATES_SHOWN = 8
@@ -34,7 +34,7 @@ def print_reply(reply: Reply, number: int, *, as_json: bool) -> None:
         show(styled_reply(reply.text, reply.citations))
     else:
         labels = dict.fromkeys(source_label(citation) for citation in reply.citations)
-        print(one_line(reply.text), *(f"[{label}]" for label in labels), flush=True)
+        print(printable_line(reply.text), *(f"[{label}]" for label in labels), flush=True)
     for warning in reply.warnings:
         tell(f"warning: {warning}")
 
@@ -43,11 +43,13 @@ def styled_reply(text: str, citations: Sequence[Citation]) -> RenderableType:
     """The reply with its evidence beneath. A quote that the reply already holds is not said twice."""
     quotes: dict[str, list[str]] = {}
     for citation in citations:
-        quotes.setdefault(source_label(citation), []).append(one_line(citation.quote))
+        quotes.setdefault(source_label(citation), []).append(printable_line(citation.quote))
     parts: list[RenderableType] = [Text(printable(text))]
     for label, sentences in quotes.items():
         parts += [
-            _indent(Text(f"“{quote}”", "dim italic")) for quote in sentences if quote not in one_line(text)
+            _indent(Text(f"“{quote}”", "dim italic"))
+            for quote in sentences
+            if quote not in printable_line(text)
         ]
         parts.append(_indent(Text(f"↳ {label}", "cyan")))
     return Group(*parts)
@@ -60,9 +62,9 @@ def sources(citations: Sequence[Citation]) -> RenderableType:
         passages.setdefault((citation.source, citation.passage or citation.quote), []).append(citation)
     parts: list[RenderableType] = []
     for (source, passage), cited in passages.items():
-        text = one_line(passage)
+        text = printable_line(passage)
         # Guillemets as well as style, which a pipe would lose.
-        for quote in {one_line(citation.quote) for citation in cited}:
+        for quote in {printable_line(citation.quote) for citation in cited}:
             text = text.replace(quote, f"»{quote}«", 1)
         marked = Text(text)
         marked.highlight_regex("»[^»]*«", "bold yellow")
@@ -88,13 +90,15 @@ def explanation(reply: Reply) -> RenderableType:
     table.add_column("selector", justify="right", no_wrap=True)
     table.add_column("BM25", justify="right", no_wrap=True)
     table.add_column(f"sentence ({len(trace.candidates)} weighed)", overflow="fold")
-    cited = [one_line(citation.quote) for citation in reply.citations]
+    cited = [printable_line(citation.quote) for citation in reply.citations]
     for candidate in trace.candidates[:_CANDIDATES_SHOWN]:
-        sentence = one_line(candidate.text)
+        sentence = printable_line(candidate.text)
         table.add_row(
             f"{candidate.selection_score:.2f}",
             f"{candidate.retrieval_score:.2f}",
-            Text.assemble(sentence, (f" ({one_line(candidate.title)})" if candidate.title else "", "dim")),
+            Text.assemble(
+                sentence, (f" ({printable_line(candidate.title)})" if candidate.title else "", "dim")
+            ),
             style="yellow" if any(sentence in quote for quote in cited) else None,
         )
     return Group(facts, Text(), table)
@@ -105,7 +109,7 @@ def two_columns(rows: Iterable[tuple[str, str]]) -> Table:
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     for name, meaning in rows:
-        table.add_row(Text(one_line(name)), Text(one_line(meaning)))
+        table.add_row(Text(printable_line(name)), Text(printable_line(meaning)))
     return table
 
 
@@ -116,7 +120,7 @@ def source_label(citation: Citation) -> str:
 
 
 def _joined(parts: Iterable[str | None]) -> str:
-    return one_line(" · ".join(filter(None, parts)))
+    return printable_line(" · ".join(filter(None, parts)))
 
 
 def _indent(text: Text) -> Padding:

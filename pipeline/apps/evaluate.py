@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from knowledge import KnowledgeBase, UserError, ingest
-from pipeline.apps.terminal import json_line, one_line, tell
+from pipeline.apps.terminal import json_line, printable_line, tell
 from pipeline.evaluation.configurations import UNCHANGED, parse_configuration
 from pipeline.evaluation.suites import CORPUS_FILE, Suite, after_unrelated_conversations, read_suite, sample
 from pipeline.evaluation.trials import DialogueTrial, Result, SuiteTrial, Trial
@@ -98,11 +98,13 @@ def _print_table(results: Mapping[str, Mapping[str, Result]]) -> None:
     names = list(dict.fromkeys(name for by_name in results.values() for name in by_name))
     table = Table("data", "figure", box=box.MARKDOWN)
     for name in names:
-        table.add_column(Text(one_line(name)), justify="right")
+        table.add_column(Text(printable_line(name)), justify="right")
     for data, by_name in results.items():
         columns = [by_name[name].figures if name in by_name else {} for name in names]
         for figure in dict.fromkeys(figure for column in columns for figure in column):
-            table.add_row(Text(one_line(data)), figure, *(str(column.get(figure, "")) for column in columns))
+            table.add_row(
+                Text(printable_line(data)), figure, *(str(column.get(figure, "")) for column in columns)
+            )
     console = Console(width=1000)  # a narrow window must not cut digits off
     with console.capture() as captured:
         console.print(table)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from knowledge import KnowledgeBase, UserError, data_home, default_directory, ingest
-from pipeline.apps.library import undated_notice
+from knowledge import KnowledgeBase, data_home, default_directory, ingest
+from pipeline.apps.library import tell_of_undated
 from pipeline.apps.terminal import tell
 from pipeline.settings import Settings
 
@@ -24,17 +24,8 @@ def choose_knowledge(directory: Path | None, settings: Settings) -> KnowledgeBas
         tell("This is the demo, and all fiction: a handbook and news from an invented town.")
         tell("To use your own documents, run `groundchat ingest PATH`.")
     if len(base):
-        base.count_undated(settings.filters)  # refuses an unknown --source, before any model loads
-        if notice := undated_notice(base, settings.filters):
-            tell(notice)
+        tell_of_undated(base, settings.filters)  # and refuses an unknown --source, before any model loads
     return base
-
-
-def require_passages(base: KnowledgeBase | None) -> None:
-    if base is not None and not len(base):
-        raise UserError(
-            f"The knowledge base in {base.directory} is empty; run `groundchat ingest PATH` first."
-        )
 
 
 def is_demo(base: KnowledgeBase | None) -> bool:

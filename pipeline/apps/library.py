@@ -10,7 +10,7 @@ from pathlib import Path
 import knowledge
 from knowledge import Filters, Hit, IngestReport, KnowledgeBase, Progress, UserError
 from knowledge.results import NO_FILTERS
-from pipeline.apps.terminal import json_line, one_line
+from pipeline.apps.terminal import json_line, printable_line, tell
 
 
 def run_ingest(
@@ -54,18 +54,16 @@ def run_search(
     query: str, directory: Path, *, k: int = 5, filters: Filters = NO_FILTERS, as_json: bool = False
 ) -> int:
     with KnowledgeBase(directory) as base:
-        if not len(base):
-            raise UserError(_empty_message(directory))
+        require_passages(base)
         hits = base.search(query, k, filters)
-        if notice := undated_notice(base, filters):
-            _tell(notice)
+        tell_of_undated(base, filters)
     for rank, hit in enumerate(hits, 1):
         if as_json:
             print(json_line(hit.passage.to_json() | {"score": round(hit.score, 4)}))
         else:
             _print_hit(rank, hit)
     if not hits:
-        _tell("No passage matches.")
+        tell("No passage matches.")
     return 0
 
 
@@ -73,7 +71,7 @@ def run_list(directory: Path, *, as_json: bool = False) -> int:
     with KnowledgeBase(directory) as base:
         sources = base.sources()
     if not sources:
-        _tell(_empty_message(directory))
+        tell(_empty_message(directory))
     elif as_json:
         for source in sources:
             print(json_line(dataclasses.asdict(source)))
@@ -81,24 +79,29 @@ def run_list(directory: Path, *, as_json: bool = False) -> int:
         print(f"{'documents':>9}  {'passages':>9}  source")
         for source in sources:
             problem = f"  ({source.problems[0]})" if source.problems else ""
-            print(f"{source.document_count:9,}  {source.passage_count:9,}  {one_line(source.path + problem)}")
+            counts = f"{source.document_count:9,}  {source.passage_count:9,}"
+            print(f"{counts}  {printable_line(source.path + problem)}")
     return 0
 
 
 def run_export(directory: Path) -> int:
     with KnowledgeBase(directory) as base:
         if not len(base):
-            _tell(_empty_message(directory))
+            tell(_empty_message(directory))
         for passage in base.export():
             print(json_line(passage.to_json()))
     return 0
 
 
-def undated_notice(base: KnowledgeBase, filters: Filters) -> str | None:
-    """What to tell the user when a date filter hides documents that have no date."""
-    if (filters.since or filters.until) and (undated := base.count_undated(filters)):
-        return f"The date filter leaves out {_count(undated, 'undated document')}."
-    return None
+def require_passages(base: KnowledgeBase | None) -> None:
+    if base is not None and not len(base):
+        raise UserError(_empty_message(base.directory))
+
+
+def tell_of_undated(base: KnowledgeBase, filters: Filters) -> None:
+    """Say when a date filter hides documents that have no date. Refuses a source that isn't held."""
+    if (undated := base.count_undated(filters)) and (filters.since or filters.until):
+        tell(f"The date filter leaves out {_count(undated, 'undated document')}.")
 
 
 @contextlib.contextmanager
@@ -114,7 +117,7 @@ def _progress_bar() -> Iterator[Callable[[Progress], None] | None]:
         task = bar.add_task("Looking for files", total=None)
 
         def show(now: Progress) -> None:
-            description = f"{_count(now.passages, 'passage')}  {one_line(now.source)[-40:]}"
+            description = f"{_count(now.passages, 'passage')}  {printable_line(now.source)[-40:]}"
             total = now.sources_total if now.sources_total > 1 else None
             bar.update(task, description=description, completed=now.sources_done, total=total)
 
@@ -124,10 +127,10 @@ def _progress_bar() -> Iterator[Callable[[Progress], None] | None]:
 def _print_report(report: IngestReport, *, summary_to_stderr: bool = False) -> int:
     for label, notes in (("warning", report.warnings), ("failed", report.failures)):
         for source, message in notes:
-            _tell(f"{label}: {source}: {message}")
+            tell(f"{label}: {source}: {message}")
     if report.unsupported:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in report.unsupported.most_common(8))
-        _tell(f"Skipped {_count(report.unsupported.total(), 'unsupported file')} ({kinds}).")
+        tell(f"Skipped {_count(report.unsupported.total(), 'unsupported file')} ({kinds}).")
     counts = {
         "added": report.added,
         "updated": report.updated,
@@ -147,22 +150,18 @@ def _print_report(report: IngestReport, *, summary_to_stderr: bool = False) -> i
 def _print_hit(rank: int, hit: Hit) -> None:
     passage = hit.passage
     place = ", ".join(filter(None, (f"{passage.source} {passage.location}".strip(), passage.date)))
-    label = one_line(f"{rank}. {passage.title} ({place})" if passage.title else f"{rank}. {place}")
+    label = printable_line(f"{rank}. {passage.title} ({place})" if passage.title else f"{rank}. {place}")
     if sys.stdout.isatty():
         from rich.console import Console
 
         console = Console(markup=False, highlight=False, emoji=False)
         console.print(label, style="bold")
         print(
-            textwrap.indent(textwrap.fill(one_line(passage.text), min(console.width, 100) - 3), "   "),
+            textwrap.indent(textwrap.fill(printable_line(passage.text), min(console.width, 100) - 3), "   "),
             end="\n\n",
         )
     else:
-        print(f"{label}: {one_line(passage.text)}")
-
-
-def _tell(message: str) -> None:
-    print(one_line(message), file=sys.stderr)
+        print(f"{label}: {printable_line(passage.text)}")
 
 
 def _count(number: int, noun: str) -> str:

@@ -27,7 +27,7 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("", _LINE_BREAKS.sub("\n", _ESCAPE_SEQUENCES.sub("", text)))
 
 
-def one_line(text: str) -> str:
+def printable_line(text: str) -> str:
     """Printable text on a single line, for output that promises a record per line."""
     return " ".join(printable(text).split())
 
@@ -42,7 +42,7 @@ def json_line(record: Mapping[str, Any]) -> str:
 
 def tell(message: str) -> None:
     """Say something that is not a result, on one line of standard error."""
-    print(one_line(message), file=sys.stderr)
+    print(printable_line(message), file=sys.stderr)
 
 
 def explain(error: Exception) -> str:

@@ -79,3 +79,9 @@ def test_a_bad_row_names_its_cause(tmp_path, line, cause):
     [row] = read(tmp_path, "rows.jsonl", f"\n{line}")
     assert (row.id, row.line) == (1, 2)
     assert cause in row.error
+
+
+@pytest.mark.parametrize("row", [{"question": "\x1b[0m"}, {"messages": [{"role": "user", "content": " "}]}])
+def test_a_blank_last_message_is_an_error(tmp_path, row):
+    (blank,) = read(tmp_path, "rows.jsonl", json.dumps(row).encode())
+    assert "no text" in blank.error

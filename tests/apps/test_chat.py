@@ -136,3 +136,11 @@ def test_ask_prints_utf8_json_whatever_the_locale(groundchat, animals, monkeypat
     Path("city.txt").write_text("Zoë visited 京都.", encoding="utf-8")
     groundchat("ingest", "city.txt")
     assert json.loads(groundchat("ask", "visited?", "--json").stdout)["reply"] == "Zoë visited 京都."
+
+
+def test_add_takes_many_files_at_once(groundchat, animals, tmp_path):
+    names = [f"minutes-of-the-meeting-{number}.txt" for number in range(12)]
+    for name in names:
+        (tmp_path / name).write_text("Herons wade.")
+    result = groundchat("chat", stdin=f"/add {' '.join(names)}\n")
+    assert result.returncode == 0 and "12 added" in result.stderr
