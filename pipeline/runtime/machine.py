@@ -21,6 +21,10 @@ def thread_count() -> int:
         if not asked.isdecimal() or int(asked) < 1:
             raise UserError(f"GROUNDCHAT_THREADS is {asked!r}. Set it to a whole number, 1 or more.")
         return int(asked)
+    # OpenMP allows a list, one count for each level of nesting. It ignores a malformed value, and so do we.
+    shared = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if shared.isdecimal() and int(shared):
+        return int(shared)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, MOST_USEFUL_THREADS)
 

@@ -97,3 +97,13 @@ def test_a_bad_setting_is_named(monkeypatch, variable, read):
     monkeypatch.setenv(variable, "0")
     with pytest.raises(UserError, match=variable):
         read()
+
+
+@pytest.mark.parametrize(
+    ("own", "openmp", "threads"), [("5", "3", 5), ("", "3", 3), ("", "3,2", 3), ("", "0", 1), ("", "all", 1)]
+)
+def test_threads_follow_openmp_unless_set(monkeypatch, own, openmp, threads):
+    monkeypatch.setattr(machine, "MOST_USEFUL_THREADS", 1)
+    monkeypatch.setenv("GROUNDCHAT_THREADS", own)
+    monkeypatch.setenv("OMP_NUM_THREADS", openmp)
+    assert machine.thread_count() == threads
