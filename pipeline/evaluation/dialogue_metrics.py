@@ -3,20 +3,20 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
-_ARTICLES = frozenset({"a", "an", "the"})
+ARTICLES = frozenset({"a", "an", "the"})
 
 
 def normalised_words(text: str) -> list[str]:
     """Lower-cased, split at white space and ASCII punctuation, without articles (as in KnowledGPT)."""
-    return [word for word in _PUNCTUATION.sub(" ", text.lower()).split() if word not in _ARTICLES]
+    return [word for word in _PUNCTUATION.sub(" ", text.lower()).split() if word not in ARTICLES]
 
 
-def unigram_f1(reply: str, reference: str) -> float:
+def unigram_f1(reply: str, reference: str, split: Callable[[str], list[str]] = normalised_words) -> float:
     """F1 of the two texts' multisets of words, from 0 to 1."""
-    said, expected = Counter(normalised_words(reply)), Counter(normalised_words(reference))
+    said, expected = Counter(split(reply)), Counter(split(reference))
     shared = (said & expected).total()
     return 2 * shared / (said.total() + expected.total()) if shared else 0.0
 

@@ -7,12 +7,12 @@ to the product must not move the yardstick.
 import re
 import statistics
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pipeline.chatbot import STAGES
 from pipeline.conversation import Reply
+from pipeline.evaluation.dialogue_metrics import ARTICLES, unigram_f1
 from pipeline.evaluation.suites import Question
 
 Figures = dict[str, float]
@@ -20,7 +20,6 @@ Figures = dict[str, float]
 LONGEST_ANSWER_WORDS = 60  # more is a pasted passage
 LEAST_F1 = 0.2
 
-_ARTICLES = ("a", "an", "the")
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
@@ -41,7 +40,7 @@ class Outcome:
 
     @property
     def f1(self) -> float:
-        scores = (_f1(self.reply.text, reference) for reference in self.question.references)
+        scores = (unigram_f1(self.reply.text, each, _without_articles) for each in self.question.references)
         return max(scores, default=0.0) if self.is_answer else 0.0
 
     @property
@@ -120,7 +119,7 @@ def means(columns: Mapping[str, Iterable[float]], scale: float = 1) -> Figures:
 def holds(text: str, part: str) -> bool:
     """Whether the part's words, less a leading article, stand in the text in a row."""
     words, wanted = _tokens(text), _tokens(part)
-    if len(wanted) > 1 and wanted[0] in _ARTICLES:
+    if len(wanted) > 1 and wanted[0] in ARTICLES:
         del wanted[0]
     return bool(wanted) and any(words[start : start + len(wanted)] == wanted for start in range(len(words)))
 
@@ -135,11 +134,8 @@ def _length(text: str) -> float:
     return len(rest.split()) + han_characters / 2
 
 
-def _f1(reply: str, reference: str) -> float:
-    said, expected = (
-        Counter(word for word in _tokens(text) if word not in _ARTICLES) for text in (reply, reference)
-    )
-    return 2 * (said & expected).total() / ((said + expected).total() or 1)
+def _without_articles(text: str) -> list[str]:
+    return [word for word in _tokens(text) if word not in ARTICLES]
 
 
 def _stands_in(quote: str, text: str) -> bool:
