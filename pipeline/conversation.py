@@ -114,6 +114,11 @@ def split_transcript(messages: Iterable[Mapping[str, Any]]) -> tuple[Conversatio
 
 def _read_citations(message: Mapping[str, Any], number: int) -> tuple[Citation, ...]:
     try:
-        return tuple(Citation(**citation) for citation in message.get("citations") or ())
-    except TypeError as error:
-        raise UserError(f'message {number} has "citations" that are not those of a reply record') from error
+        citations = tuple(Citation(**citation) for citation in message.get("citations") or ())
+        if all(
+            isinstance(text, str) for each in citations for text in (each.quote, each.title, each.heading)
+        ):
+            return citations
+    except TypeError:
+        pass
+    raise UserError(f'message {number} has "citations" that are not those of a reply record')

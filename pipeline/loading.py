@@ -1,7 +1,7 @@
 """Build a chatbot from settings. Nothing here imports torch once the models are exported."""
 
 import hashlib
-import json
+import os
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -9,20 +9,18 @@ from pathlib import Path
 from knowledge import KnowledgeBase
 from knowledge.paths import is_url
 from pipeline.chatbot import Chatbot
-from pipeline.runtime import history_checkpoint, hub
+from pipeline.runtime import formats, history_checkpoint, hub
 from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.exported import is_cached, load_exported
 from pipeline.runtime.language_models import load_language_model
 from pipeline.runtime.machine import runtime_name
 from pipeline.settings import ENTAILMENT_MODEL, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
-from pipeline.stages.generator import PROMPT_CONFIG, Generator, GroundedGenerator
+from pipeline.stages.generator import Generator, GroundedGenerator
 from pipeline.stages.history import History, IncrementalHistory
 from pipeline.stages.ranking import Selector
-from pipeline.stages.selector import CALIBRATION_FILE, BertSelector
+from pipeline.stages.selector import BertSelector
 from pipeline.stages.sentence_selector import SentenceSelector
 from pipeline.stages.verifier import EntailmentVerifier
-
-BASELINE_CONFIG = "baseline.json"
 
 
 def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Chatbot:
@@ -47,11 +45,12 @@ def load_generator(name: str, settings: Settings) -> Generator:
         from pipeline.stages.remote_generator import RemoteGenerator
 
         return RemoteGenerator(name)
-    if (Path(name) / BASELINE_CONFIG).is_file():
+    if formats.BASELINE.describes(name):
         from pipeline.stages.baseline_generator import load_baseline
 
         return load_baseline(Path(name))
-    if (Path(name) / PROMPT_CONFIG).is_file():
+    if formats.GENERATOR.describes(name):
+        formats.GENERATOR.read(name)  # refuses a prompt that this release can't build
         return GroundedGenerator(load_language_model(name), grounded_vocabulary=settings.verify)
     from pipeline.stages.prompted_generator import load_prompted_generator
 
@@ -60,17 +59,17 @@ def load_generator(name: str, settings: Settings) -> Generator:
 
 def load_selector(name: str) -> Selector:
     folder = Path(name)
-    if not (folder / CALIBRATION_FILE).is_file():
+    if not formats.SELECTOR.describes(folder):
         return SentenceSelector(load_encoder(name, "classification"))
     return BertSelector(
         load_encoder(str(folder / "ranker"), "classification"),
         load_encoder(str(folder / "reader"), "span"),
-        json.loads((folder / CALIBRATION_FILE).read_bytes()),
+        formats.SELECTOR.read(folder)["weights"],
     )
 
 
 def load_history(folder: Path) -> History:
-    config = history_checkpoint.read_config(folder)
+    config = formats.HISTORY.read(folder)
     base = config["base"]
     code = [
         Path(__file__).parent / "models" / f"{name}.py" for name in ("history", "incremental", "attention")
@@ -90,7 +89,7 @@ def load_history(folder: Path) -> History:
         embed,
         network,
         history_checkpoint.first_state(config),
-        frozenset(config["social_words"]),
+        frozenset(config["social_words"].split()),
     )
 
 
@@ -125,4 +124,7 @@ def _fingerprint_model(name: str) -> str:
 
 def _model_names(settings: Settings) -> list[str]:
     chosen = {"generator": settings.generator, "selector": settings.selector, "history": settings.history}
-    return [name or str(SHIPPED_WEIGHTS / stage) for stage, name in chosen.items()]
+    return [
+        os.path.expanduser(name or SHIPPED_WEIGHTS / stage)  # noqa: PTH111 (Path would mangle a URL)
+        for stage, name in chosen.items()
+    ]

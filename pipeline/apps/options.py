@@ -111,10 +111,10 @@ def turn_options(models: Settings, filters: Filters) -> Settings:
 
 def training_options(
     max_steps: Annotated[int | None, Option(min=1, help="Stop after this many updates.")] = None,
-    max_minutes: Annotated[float | None, Option(min=0, help="Stop after this long.")] = None,
+    max_minutes: Annotated[float | None, Option(min=0.01, help="Stop after this long.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
     batch_size: Annotated[int | None, Option(min=1, help="Rows in an update.")] = None,
-    learning_rate: Annotated[float | None, Option(min=0, help="The peak learning rate.")] = None,
+    learning_rate: Annotated[float | None, Option(min=1e-9, help="The peak learning rate.")] = None,
     validation: Annotated[
         Path | None, Option(metavar="PATH", help="Rows to validate on. Without it, some are held out.")
     ] = None,

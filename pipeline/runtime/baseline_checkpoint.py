@@ -1,7 +1,4 @@
-"""A checkpoint of one of the survey's models: safetensors and JSON, and nothing that can run.
-
-Later releases must open these. A new field needs a default; a new meaning or weight name needs a new FORMAT.
-"""
+"""A checkpoint of one of the survey's models: safetensors and JSON, and nothing that can run."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -19,9 +16,8 @@ from pipeline.models.catalogue import BERT_RANKER, DUAL_ENCODER, GENERATIVE
 from pipeline.models.dual_encoder import DualEncoder
 from pipeline.runtime.baseline_inputs import InputBuilder, Limits
 from pipeline.runtime.baseline_replies import StoredReplies
+from pipeline.runtime.formats import BASELINE, write_whole
 
-FORMAT = 1
-CONFIG_FILE = "baseline.json"
 WEIGHTS_FILE = "baseline.safetensors"
 TOKENIZER_FILE = "tokenizer.json"
 REPLIES_FILE = "replies.json"
@@ -53,13 +49,6 @@ def build_model(name: str, sizes: dict[str, Any]) -> torch.nn.Module:
     return (DualEncoder if name == DUAL_ENCODER else GENERATIVE[name])(Sizes(**sizes))
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """An interruption leaves the old file, never half of the new one."""
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
-
-
 def save_checkpoint(baseline: Baseline, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / VECTORS_FILE).unlink(missing_ok=True)  # they belong to the old weights
@@ -68,15 +57,14 @@ def save_checkpoint(baseline: Baseline, folder: Path) -> None:
     write_whole(folder / TOKENIZER_FILE, baseline.inputs.tokenizer.to_str().encode())
     write_whole(folder / REPLIES_FILE, json.dumps(baseline.replies.exchanges).encode())
     limits = asdict(baseline.inputs.limits)
-    config = {"format": FORMAT, "model": baseline.name, "sizes": baseline.sizes, "limits": limits}
-    write_whole(folder / CONFIG_FILE, f"{json.dumps(config, indent=1)}\n".encode())
+    BASELINE.write(folder, {"model": baseline.name, "sizes": baseline.sizes, "limits": limits})
 
 
 def load_checkpoint(folder: Path) -> Baseline:
     """In evaluation mode, on the CPU."""
+    config = BASELINE.read(folder)
     try:
-        config = json.loads((folder / CONFIG_FILE).read_bytes())
-        if config["format"] > FORMAT or config["model"] not in (*GENERATIVE, DUAL_ENCODER, BERT_RANKER):
+        if config["model"] not in (*GENERATIVE, DUAL_ENCODER, BERT_RANKER):
             raise UserError(f"{folder} was made by a newer groundchat; upgrade to use it")
         model = build_model(config["model"], config["sizes"])
         model.load_state_dict(load_file(folder / WEIGHTS_FILE))

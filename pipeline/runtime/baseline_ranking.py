@@ -9,8 +9,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from pipeline.runtime.baseline_checkpoint import VECTORS_FILE, Baseline, load_checkpoint, write_whole
+from pipeline.runtime.baseline_checkpoint import VECTORS_FILE, Baseline, load_checkpoint
 from pipeline.runtime.baseline_inputs import Dialogue, pad
+from pipeline.runtime.formats import write_whole
 
 BATCH_SIZE = 25
 

@@ -1,29 +1,15 @@
 """A history checkpoint: safetensors, and JSON that says what network they belong to."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from knowledge.errors import UserError
 from pipeline.runtime.calibration import QUESTIONS_AND_PASSAGES
+from pipeline.runtime.formats import HISTORY
 from pipeline.runtime.hub import load_tokenizer
 
-FORMAT = 1
-CONFIG_FILE = "history.json"
 WEIGHTS_FILE = "history.safetensors"
-TRACES = 4
-
-
-def read_config(folder: Path) -> dict[str, Any]:
-    try:
-        config = json.loads((folder / CONFIG_FILE).read_bytes())
-    except (OSError, ValueError) as error:
-        raise UserError(f"{folder} holds no history model; name a folder made by `train history`") from error
-    if config["format"] > FORMAT:
-        raise UserError(f"{folder} was made by a newer groundchat; upgrade to use it")
-    return config
 
 
 def first_state(config: dict[str, Any], rows: int = 1) -> list[np.ndarray]:
@@ -33,7 +19,7 @@ def first_state(config: dict[str, Any], rows: int = 1) -> list[np.ndarray]:
         np.zeros((rows, 2, width), dtype=np.float32),
         np.zeros((rows, 2), dtype=bool),
         np.zeros((rows, config["slots"], width), dtype=np.float32),
-        np.zeros((rows, config["slots"], TRACES), dtype=np.float32),
+        np.zeros((rows, config["slots"], config["traces"]), dtype=np.float32),
         np.zeros((rows, 2, token_width), dtype=np.float32),
     ]
 
@@ -42,7 +28,7 @@ def save(network: Any, config: dict[str, Any], folder: Path) -> None:
     from safetensors.torch import save_file
 
     save_file({name: weight.half() for name, weight in network.state_dict().items()}, folder / WEIGHTS_FILE)
-    (folder / CONFIG_FILE).write_text(json.dumps({"format": FORMAT} | config) + "\n", encoding="utf-8")
+    HISTORY.write(folder, config)
 
 
 def load_network(folder: Path) -> Any:
@@ -50,7 +36,7 @@ def load_network(folder: Path) -> Any:
 
     from pipeline.models.history import HistoryNetwork
 
-    network = HistoryNetwork(**read_config(folder)["network"])
+    network = HistoryNetwork(**HISTORY.read(folder)["network"])
     network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     return network.eval()
 
@@ -63,7 +49,7 @@ def load_token_vectors(base: str) -> Any:
 
 
 def exportable_network(folder: Path) -> tuple[Any, ...]:
-    config, random = read_config(folder), np.random.default_rng(0)
+    config, random = HISTORY.read(folder), np.random.default_rng(0)
     sizes, slots = config["network"], config["slots"]
     inputs = {
         "texts": random.normal(0, 0.4, (1, 3, 9, sizes["token_width"])).astype(np.float32),

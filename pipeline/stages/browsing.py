@@ -36,7 +36,7 @@ _LATEST = re.compile(
     re.IGNORECASE,
 )
 _WANTS_SOMETHING_NEW = re.compile(
-    r"\b(tell|know|say|hear|learn|anything|what)\b.*\b(more|else)\b", re.IGNORECASE
+    r"\b((tell me|know|say|hear|learn)( a bit| a little)? more|(what|anything) else)\b", re.IGNORECASE
 )
 
 

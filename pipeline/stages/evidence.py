@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass
 
 from knowledge import Passage
-from knowledge.sentences import sentence_spans
+from knowledge.sentences import Span, sentence_spans
 from pipeline.conversation import Citation, Weighed
 from pipeline.stages.words import count_words, one_line
-
-Span = tuple[int, int]
 
 MAX_QUOTE_WORDS = 58
 TITLE_WORDS = 14
@@ -32,6 +30,7 @@ class Evidence:
     passage: Passage
     span: Span
     answer: str = ""  # the words that answer, where a few words do
+    rival_answer: str = ""  # other words of the evidence that are nearly as likely to
 
     @property
     def text(self) -> str:

@@ -12,8 +12,6 @@ from pipeline.stages.evidence import Evidence
 from pipeline.stages.reading import Reading
 from pipeline.stages.words import WORD, clip, one_line
 
-PROMPT_CONFIG = "generator.json"  # marks a model that was trained on `build_prompt`
-PROMPT_FORMAT = 1
 MAX_REPLY_TOKENS = 80
 # GPT-2 numbers its tokens by frequency, so the first ones hold the punctuation and the function words.
 COMMON_TOKENS = 2000

@@ -25,5 +25,7 @@ def is_english(text: str) -> bool:
     letters = [character for character in text if character.isalpha()]
     if sum(ord(letter) > _LATIN_END for letter in letters) > 0.3 * len(letters):
         return False
-    words = re.findall(r"[^\W\d]+", text.casefold())
+    words = re.findall(r"[^\W\d]+", text)
+    # Past the first word, a capital marks a name, which may be foreign in any language.
+    words = [word.casefold() for index, word in enumerate(words) if not index or word.islower()]
     return sum(word in _FOREIGN for word in words) <= 1 + sum(word in _ENGLISH for word in words)

@@ -13,7 +13,8 @@ CONTEXT_WORDS = 20  # of the previous message, and of its reply
 
 _POLAR = re.compile(
     r"(^|[.!?,] )((and|but|so|ok|oh) )?(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|"
-    r"must|may|am)(n't)? (?!you (know|tell|explain|give|describe|name|say|list|share)\b)(?!.* or )[^.!,]*$",
+    r"must|may|am)(n't)? (?!you (know|tell|explain|give|describe|name|say|list|share)\b)(?!.* or )"
+    r"(?P<claim>[^.!,]*)$",
     re.IGNORECASE,
 )
 
@@ -21,6 +22,12 @@ _POLAR = re.compile(
 def is_polar(message: str) -> bool:
     """Whether yes or no would answer it."""
     return bool(_POLAR.search(message))
+
+
+def as_statement(message: str) -> str:
+    """A polar question without its opening verb: rough, but an NLI model reads it better than a question."""
+    match = _POLAR.search(message)
+    return f"{match['claim'].rstrip('? ')}." if match else message
 
 
 def fit_message(message: str) -> tuple[str, tuple[str, ...]]:

@@ -1,21 +1,19 @@
 """The select stage: one BERT ranks the passages, another marks the answer, and a calibrated score decides."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from knowledge import Hit
 from knowledge.analysis import terms
-from knowledge.sentences import sentence_spans
 from pipeline.runtime.encoders import Encoder
-from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, Selection, Span, shorten
+from pipeline.stages.answer_spans import Marked, mark_sentences
+from pipeline.stages.evidence import Evidence, Selection
 from pipeline.stages.ranking import IsStale, Scored, choose, encode_candidate, passage_subject, relevance
 from pipeline.stages.reading import Reading, is_polar
-from pipeline.stages.words import WORD, count_words, coverage, one_line
-
-CALIBRATION_FILE = "calibration.json"
+from pipeline.stages.words import WORD, count_words, coverage
 
 # The cascade: each step passes on only what is near its best.
 LEAST_RETRIEVAL_SHARE = 0.5
@@ -26,10 +24,9 @@ SURE_SPAN = 5.0
 SENTENCES_PER_PASSAGE = 3
 SENTENCE_MARGIN = 5.0
 
-LEAST_CONFIDENCE = 0.32
-# A follow-up or an open request often has several good replies, of which calibration credits only one.
-LEAST_CONFIDENCE_IN_TALK = 0.2
-WHOLE_SENTENCE_SHARE = 0.75  # a span this long says "this sentence", not "these words"
+LEAST_CONFIDENCE = 0.3
+# An open request often has several good replies, of which calibration credits only one.
+LEAST_CONFIDENCE_IF_OPEN = 0.2
 LONG_MESSAGE_WORDS = 16
 
 _ASKS_FOR_A_FACT = re.compile(
@@ -37,15 +34,6 @@ _ASKS_FOR_A_FACT = re.compile(
     r"|\bwhat (?!(is|are|was|were|do|does|did|can|else|other|about|happen\w*)\b)",
     re.IGNORECASE,
 )
-
-
-@dataclass(frozen=True)
-class Marked:
-    """The reader's best span that starts in one sentence."""
-
-    evidence: Evidence
-    margin: float  # its logit over that of "no answer here"
-    share: float  # the log of the sentence's share of the passage's probability
 
 
 @dataclass(frozen=True)
@@ -68,7 +56,7 @@ class BertSelector:
         ]
         best = max(scored, key=lambda each: each.log_odds, default=None)
         is_open = best and not best.evidence.answer and not _ASKS_FOR_A_FACT.search(reading.message)
-        return choose(scored, LEAST_CONFIDENCE_IN_TALK if is_open or reading.previous else LEAST_CONFIDENCE)
+        return choose(scored, LEAST_CONFIDENCE_IF_OPEN if is_open else LEAST_CONFIDENCE)
 
     def _log_odds(self, signals: Mapping[str, float]) -> float:
         return sum(weight * signals[name] for name, weight in self.calibration.items())
@@ -111,47 +99,9 @@ class BertSelector:
         (logits,) = self.reader([encoding])  # (tokens, 2)
         offsets = np.array(encoding.offsets) - lead
         in_text = np.array([segment == 1 for segment in encoding.sequence_ids]) & (offsets[:, 0] >= 0)
-        found = list(_best_spans(text, logits[in_text], offsets[in_text], is_stale))
-        if not found:
-            return []
-        total = np.logaddexp.reduce([mass for mass, *_ in found])
-        marks = [
-            Marked(_evidence(hit, sentences, span), score - float(logits[0].sum()), float(mass - total))
-            for mass, score, sentences, span in sorted(found, reverse=True)[:SENTENCES_PER_PASSAGE]
-        ]
-        return [marked for marked in marks if marked.share > -SENTENCE_MARGIN]
-
-
-def _best_spans(
-    text: str, logits: np.ndarray, offsets: np.ndarray, is_stale: IsStale
-) -> Iterator[tuple[float, float, Span, Span]]:
-    """Of the spans that start in each sentence: their log mass; the best's score, sentences and place."""
-    sentences = sentence_spans(text)
-    owners = np.searchsorted([start for start, _ in sentences], offsets[:, 1] - 1, side="right") - 1
-    for index, (start, end) in enumerate(sentences):
-        firsts = np.flatnonzero(owners == index)
-        if not len(firsts) or is_stale(text[start:end]):
-            continue
-        # A span may run on into the next sentence, if the two are short enough to quote.
-        next_end = sentences[min(index + 1, len(sentences) - 1)][1]
-        reach = index + (count_words(text[start:next_end]) <= MAX_QUOTE_WORDS)
-        lasts = np.flatnonzero((owners >= index) & (owners <= reach))
-        scores = logits[firsts, 0][:, None] + logits[lasts, 1][None, :]  # (firsts, lasts)
-        scores = np.where(firsts[:, None] <= lasts[None, :], scores, -np.inf)
-        first, last = np.unravel_index(scores.argmax(), scores.shape)
-        span = (max(start, int(offsets[firsts[first], 0])), int(offsets[lasts[last], 1]))
-        mass = float(scores.max() + np.log(np.exp(scores - scores.max()).sum()))
-        yield mass, float(scores.max()), (start, sentences[owners[lasts[last]]][1]), span
-
-
-def _evidence(hit: Hit, sentences: Span, span: Span) -> Evidence:
-    text = hit.passage.text
-    # Tokens are parts of words, and half a name or number is a wrong one.
-    words = [m.span() for m in WORD.finditer(text, *sentences) if m.end() > span[0] and m.start() < span[1]]
-    if not words or span[1] - span[0] > WHOLE_SENTENCE_SHARE * (sentences[1] - sentences[0]):
-        return Evidence(hit.passage, shorten(text, sentences, sentences))
-    span = (min(span[0], words[0][0]), max(span[1], words[-1][1]))
-    return Evidence(hit.passage, shorten(text, sentences, span), one_line(text[slice(*span)]))
+        marks = mark_sentences(hit.passage, logits[in_text], offsets[in_text], no_answer=logits[0].sum())
+        fresh = [each for each in marks if not is_stale(each.evidence.text)][:SENTENCES_PER_PASSAGE]
+        return [each for each in fresh if each.share > fresh[0].share - SENTENCE_MARGIN]
 
 
 def _lead(scores: np.ndarray, index: int) -> float:

@@ -62,6 +62,4 @@ class SentenceSelector:
             ):
                 span = both
                 break
-        return [
-            Scored(Evidence(hit.passage, span), hit.score, float(passage_score + scores[best]) / 2)
-        ]
+        return [Scored(Evidence(hit.passage, span), hit.score, float(passage_score + scores[best]) / 2)]

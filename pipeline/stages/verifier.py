@@ -11,12 +11,14 @@ from knowledge.analysis import terms
 from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.generator import Draft
-from pipeline.stages.reading import Reading, is_polar
+from pipeline.stages.reading import Reading, as_statement, is_polar
 from pipeline.stages.words import WORD, count_words, coverage, encode_pair, word_set
 
 LEAST_ENTAILMENT = 0.9
 LEAST_POLAR_AGREEMENT = 0.8
 LONG_ANSWER_WORDS = 12
+APPOSITION_REACH = 6
+QUALIFIER_REACH = 2  # in words, as in "not usually allowed"
 
 _VERDICT_WORD = re.compile(r"(Yes|No)[,.] ")
 _NEGATIONS = word_set("no not never neither nor none nobody nothing cannot without")
@@ -24,7 +26,12 @@ _NEGATIONS = word_set("no not never neither nor none nobody nothing cannot witho
 _QUALIFIERS = _NEGATIONS | word_set("""
     may might could allegedly reportedly alleged possibly probably perhaps almost nearly hardly rarely
 """)
-_CONDITIONS = re.compile(r"\b(unless|except|only if|only when|provided that|as long as)\b", re.IGNORECASE)
+_CONDITIONS = re.compile(r"\b(unless|except|if|only when|provided that|as long as)\b", re.IGNORECASE)
+_CONTRASTS = word_set("whereas while whilst unlike")
+_DENIALS = re.compile(
+    r"n['’]t\b|\b(no|not|never|cannot|only|except|banned|forbidden|prohibited)\b", re.IGNORECASE
+)
+_COPULAS = word_set("is are was were")
 _PERSONAL = word_set("i me my mine we our he him his she her")
 # Words that join facts without adding one.
 _GLUE = frozenset(
@@ -60,19 +67,43 @@ def object_to_wording(claim: str, source: str) -> str:
         return "it had a sign that the source doesn't"
     if new_words & _NEGATIONS:
         return "it added a negation"
-    dropped = (set(source_words) & _QUALIFIERS) - set(claim_words)
-    for start, _, length in SequenceMatcher(
-        None, source_words, claim_words, autojunk=False
-    ).get_matching_blocks():
-        if terms(" ".join(source_words[start : start + length])) and dropped & set(
-            source_words[max(start - 1, 0) : start]
-        ):
-            return "it dropped a negation or a doubt"
+    if objection := _object_to_omissions(claim_words, source_words):
+        return objection
+    if _equates_strangers(claim_words, source_words):
+        return "it equated two things that the source keeps apart"
     if _CONDITIONS.search(source) and not _CONDITIONS.search(claim):
         return "it dropped a condition"
     if claim.count("(") != claim.count(")") or claim.count("“") != claim.count("”") or claim.count('"') % 2:
         return "" if claim in source else "it left a bracket or quotation open"
     return ""
+
+
+def _object_to_omissions(claim_words: list[str], source_words: list[str]) -> str:
+    """Look at what the claim skips in the source, before each run of words that it keeps."""
+    dropped = {word for word in _QUALIFIERS if claim_words.count(word) < source_words.count(word)}
+    kept_up_to = 0
+    for start, _, length in SequenceMatcher(None, source_words, claim_words, False).get_matching_blocks():
+        if not terms(" ".join(source_words[start : start + length])):
+            continue
+        skipped = source_words[kept_up_to:start]
+        if dropped.intersection(skipped[-QUALIFIER_REACH:]):
+            return "it dropped a negation or a doubt"
+        if kept_up_to and _CONTRASTS.intersection(skipped):
+            return "it joined two clauses that the source contrasts"
+        kept_up_to = start + length
+    return ""
+
+
+def _equates_strangers(claim_words: list[str], source_words: list[str]) -> bool:
+    """A new "X is a Y" needs X and Y side by side in the source, as in "the bridge, a steel arch"."""
+    for subject, verb, article, following in zip(*(claim_words[shift:] for shift in range(4)), strict=False):
+        if verb in _COPULAS and _COPULAS.isdisjoint(source_words) and article in ("a", "an", "the"):
+            places = [
+                [i for i, word in enumerate(source_words) if word == each] for each in (subject, following)
+            ]
+            if min((abs(a - b) for a in places[0] for b in places[1]), default=0) > APPOSITION_REACH:
+                return True
+    return False
 
 
 def _holds(text: str, part: str) -> bool:
@@ -94,14 +125,14 @@ class EntailmentVerifier:
         claim = _capitalise(draft.text[opening.end() :], evidence.text) if opening else draft.text
         if not draft.complete:
             return Verdict(objection="it ran on too long")
-        if evidence.answer and not _holds(claim, evidence.answer):
+        if not all(_holds(claim, answer) for answer in (evidence.answer, evidence.rival_answer) if answer):
             return Verdict(objection="it left out the answer")
         if objection := self.object_to(claim, evidence.subject, evidence.text):
             return Verdict(objection=objection)
-        # The fact stands without its "Yes" or "No", so that word stays only where a second model agrees.
-        if opening and is_polar(reading.message):
+        # The fact stands without its "Yes" or "No", so that word stays only where wording and model agree.
+        if opening and is_polar(reading.message) and (opening[1] == "No") == bool(_DENIALS.search(claim)):
             label = "entailment" if opening[1] == "Yes" else "contradiction"
-            if self._judge(evidence.text, reading.message)[label] >= LEAST_POLAR_AGREEMENT:
+            if self._judge(evidence.text, as_statement(reading.message))[label] >= LEAST_POLAR_AGREEMENT:
                 return Verdict(draft.text)
         return Verdict(claim)
 

@@ -1,6 +1,5 @@
 """Fit the weights that turn the selector's signals into the chance that a sentence answers."""
 
-import json
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,9 +11,10 @@ from tqdm import tqdm
 
 from knowledge.errors import UserError
 from pipeline.runtime.encoders import load_encoder
+from pipeline.runtime.formats import SELECTOR
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.retriever import PASSAGES
-from pipeline.stages.selector import CALIBRATION_FILE, BertSelector
+from pipeline.stages.selector import BertSelector
 from pipeline.training.questions import Question, balanced
 
 MAX_QUESTIONS = 1500
@@ -81,4 +81,4 @@ def calibrate(questions: Sequence[Question], folder: Path) -> None:
             load_encoder(str(folder / "reader"), "span"),
         )
         weights = fit_weights(run_trials(BertSelector(ranker, reader, {}), questions))
-        (folder / CALIBRATION_FILE).write_text(json.dumps(weights, indent=1) + "\n", encoding="utf-8")
+        SELECTOR.write(folder, {"weights": weights})

@@ -1,6 +1,5 @@
 """`train generator`: GPT-2 learns to reply from context plus knowledge."""
 
-import json
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,13 +11,12 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
+from pipeline.runtime.formats import GENERATOR
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import GENERATOR_BASE
 from pipeline.stages.evidence import subject_of
 from pipeline.stages.generator import (
     MAX_REPLY_TOKENS,
-    PROMPT_CONFIG,
-    PROMPT_FORMAT,
     build_prompt,
     encode_reply,
 )
@@ -76,7 +74,7 @@ def reply_examples(rows: Sequence[Row], tokenizer: Tokenizer, end_token: int) ->
 
 def save_generator(model: Any, folder: Path) -> None:
     save_adapter(model, folder)
-    (folder / PROMPT_CONFIG).write_text(json.dumps({"format": PROMPT_FORMAT}) + "\n", encoding="utf-8")
+    GENERATOR.write(folder, {})
 
 
 def train_generator(training: list[Row], validation: list[Row], out: Path, options: TrainingOptions) -> None:

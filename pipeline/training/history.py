@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from knowledge.analysis import terms
 from pipeline.conversation import Citation, Turn
-from pipeline.models.history import HistoryNetwork
+from pipeline.models.history import TRACES, HistoryNetwork
 from pipeline.runtime import history_checkpoint
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import HISTORY_BASE
@@ -148,7 +148,8 @@ def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random
 def embed_texts(examples: Sequence[list[Step]], base: str) -> dict[tuple[int, ...], Tensor]:
     """The frozen token vectors (T, E) of every distinct text, computed once."""
     texts = {tuple(text.ids): text for steps in examples for step in steps for text in step.inputs.texts}
-    keys, model, vectors = sorted(texts, key=len), history_checkpoint.load_token_vectors(base), {}
+    keys, model = sorted(texts, key=len), history_checkpoint.load_token_vectors(base)
+    vectors: dict[tuple[int, ...], Tensor] = {}
     for start in tqdm(range(0, len(keys), 64), desc="embedding"):
         batch = keys[start : start + 64]
         with torch.no_grad(), torch.autocast("cpu", enabled=training_precision() == "bf16"):
@@ -189,7 +190,13 @@ def train_history(training: list[Row], validation: list[Row], out: Path, options
     vectors = embed_texts(training_steps + validation_steps, HISTORY_BASE)
     token_width = next(iter(vectors.values())).shape[1] if vectors else 1
     sizes = {"token_width": token_width, "width": WIDTH, "acts": len(ACTS), "word_features": WORD_FEATURES}
-    config = {"base": HISTORY_BASE, "slots": SLOTS, "network": sizes, "social_words": social_words(training)}
+    config = {
+        "base": HISTORY_BASE,
+        "slots": SLOTS,
+        "traces": TRACES,
+        "network": sizes,
+        "social_words": " ".join(social_words(training)),
+    }
     torch.manual_seed(options.seed)
     network = (
         history_checkpoint.load_network(Path(options.start_from))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from knowledge import Hit, KnowledgeBase, Passage, ingest
-from pipeline.stages.evidence import Span
+from knowledge.sentences import Span
 from pipeline.stages.retriever import PASSAGES
 from pipeline.training.rows import Row
 

@@ -13,10 +13,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from knowledge import Passage
-from knowledge.sentences import sentence_spans
+from knowledge.sentences import Span, sentence_spans
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import RANKER_BASE, READER_BASE
-from pipeline.stages.evidence import Span
 from pipeline.stages.ranking import encode_candidate, passage_subject
 from pipeline.stages.reading import Reading
 from pipeline.training.adapters import pad, save_adapter, with_adapter

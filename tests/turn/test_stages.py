@@ -7,6 +7,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from knowledge import UserError
 from pipeline.conversation import Turn, split_transcript
+from pipeline.runtime import formats
 from pipeline.stages import browsing
 from pipeline.stages.evidence import MAX_QUOTE_WORDS, shorten
 from pipeline.stages.language import is_english
@@ -75,8 +76,32 @@ def test_questions_that_yes_or_no_answers():
     assert not any(map(is_polar, ["Who is she?", "Can you tell me when it opens?", "Is it red or blue?"]))
 
 
+def test_only_a_request_for_more_bars_what_was_said():
+    assert browsing.wants_something_new("Can you tell me more about the ferry?")
+    assert not browsing.wants_something_new("What is the fee for more than 3 bags?")
+
+
+@pytest.mark.parametrize("kind", [formats.GENERATOR, formats.SELECTOR, formats.HISTORY])
+def test_a_newer_or_damaged_checkpoint_is_refused(kind, tmp_path):
+    for content, cause in [('{"format": 99}', "newer"), ("{}", "damaged"), ("[", "damaged")]:
+        (tmp_path / kind.file).write_text(content)
+        with pytest.raises(UserError, match=cause):
+            kind.read(tmp_path)
+
+
 def test_languages():
-    assert all(map(is_english, ["Who was Léon de la Barre?", "parking", "What does 東京 mean?", ""]))
+    assert all(
+        map(
+            is_english,
+            [
+                "Who was Léon de la Barre?",
+                "parking",
+                "Visit El Dorado, Los Angeles",
+                "What does 東京 mean?",
+                "",
+            ],
+        )
+    )
     assert not any(
         map(is_english, ["北京在哪里", "Wer hat die Brücke gebaut?", "¿Dónde está el puente?", "Кто это?"])
     )

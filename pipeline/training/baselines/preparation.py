@@ -11,9 +11,10 @@ from knowledge.errors import UserError
 from pipeline.models.bert_ranker import BertRanker
 from pipeline.models.catalogue import BERT_RANKER, DUAL_ENCODER, GENERATIVE
 from pipeline.runtime import hub
-from pipeline.runtime.baseline_checkpoint import CONFIG_FILE, Baseline, build_model, load_checkpoint
+from pipeline.runtime.baseline_checkpoint import Baseline, build_model, load_checkpoint
 from pipeline.runtime.baseline_inputs import Dialogue, InputBuilder, train_tokenizer
 from pipeline.runtime.baseline_replies import StoredReplies
+from pipeline.runtime.formats import BASELINE
 from pipeline.training.baselines.presets import RANKER_BASE, choose_preset
 from pipeline.training.options import TrainingOptions
 from pipeline.training.rows import Row
@@ -38,7 +39,7 @@ def sample_rows(rows: Sequence[Row], count: int = MAX_VALIDATION_ROWS) -> list[R
 def prepare_baseline(name: str, rows: Sequence[Row], options: TrainingOptions) -> Baseline:
     """A new model, or the checkpoint that `start_from` names. It stores the rows' replies if it uses them."""
     torch.manual_seed(options.seed)
-    if options.start_from and (name != BERT_RANKER or (Path(options.start_from) / CONFIG_FILE).is_file()):
+    if options.start_from and (name != BERT_RANKER or BASELINE.describes(options.start_from)):
         baseline = load_checkpoint(Path(options.start_from))
         if baseline.name != name:
             raise UserError(f"{options.start_from} holds {baseline.name}, so {name} can't start from it")

@@ -1,0 +1,75 @@
+"""Users' own dialogues, with no labels beyond `knowledge`, train each stage into something that loads."""
+
+import json
+
+import pytest
+
+from knowledge import UserError
+from pipeline.conversation import Conversation, Turn
+from pipeline.loading import load_chatbot
+from pipeline.settings import Settings
+from pipeline.training.options import TrainingOptions
+from pipeline.training.recipes import train
+from pipeline.training.rows import hold_out, read_rows
+
+TOWNS = ["Arden", "Brill", "Corve", "Dunmore", "Elvet", "Fowey", "Garth", "Hythe"]
+
+
+@pytest.fixture
+def dialogues(tmp_path):
+    rows = []
+    for number, town in enumerate(TOWNS):
+        facts = [
+            f"The {town} bridge opened in {1900 + number}.",
+            f"The {town} bridge is {40 + number} metres long.",
+        ]
+        texts = [f"When did the {town} bridge open?", facts[0], "How long is it?", facts[1]]
+        messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(texts)]
+        rows += [{"messages": messages[:length], "knowledge": [" ".join(facts)]} for length in (2, 4)]
+    path = tmp_path / "rows.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def test_missing_labels_are_derived(dialogues):
+    row = read_rows(dialogues)[1]
+    assert row.find_evidence() == "The Arden bridge is 40 metres long."
+    assert row.reading().carried == ("Arden", "bridge")
+
+
+def test_a_conversation_is_never_split_between_training_and_validation(dialogues):
+    training, validation = ({row.knowledge for row in side} for side in hold_out(read_rows(dialogues)))
+    assert training and validation and not training & validation
+
+
+def test_a_bad_row_is_named(dialogues):
+    with dialogues.open("a") as file:
+        file.write('{"messages": [{"role": "user", "content": "Hi"}]}\n')
+    with pytest.raises(UserError, match="line 17.*assistant"):
+        read_rows(dialogues)
+
+
+@pytest.mark.real_weights
+@pytest.mark.parametrize(
+    ("stage", "steps", "log"),
+    [
+        ("generator", 3, "metrics.jsonl"),
+        ("history", 12, "metrics.jsonl"),
+        ("selector", 3, "reader/metrics.jsonl"),
+    ],
+)
+def test_a_trained_stage_improves_and_takes_part_in_a_turn(
+    stage, steps, log, dialogues, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("GROUNDCHAT_RUNTIME", "torch")  # spares the exports
+    out = tmp_path / stage
+    train(stage, dialogues, out, TrainingOptions(max_steps=steps, batch_size=4))
+    losses = [json.loads(line)["validation_loss"] for line in (out / log).read_text().splitlines()]
+    assert losses[-1] < losses[0]
+
+    chatbot = load_chatbot(None, Settings(**{stage: str(out)}))
+    conversation = Conversation([Turn("Hello", "Hi.")])
+    reply = chatbot.reply(
+        conversation, "When did the Ilkley bridge open?", ["The Ilkley bridge opened in 1950."]
+    )
+    assert reply.trace.candidates[0].text == "The Ilkley bridge opened in 1950."

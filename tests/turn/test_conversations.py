@@ -1,0 +1,187 @@
+"""Conversations with the shipped weights."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from knowledge import Filters
+from pipeline.conversation import Conversation, split_transcript
+from pipeline.stages.generator import Draft
+
+pytestmark = pytest.mark.real_weights
+
+MARA = {
+    "title": "Mara Voss",
+    "text": "Mara Voss is a Danish sculptor. She was born in 1961 in Aarhus. Her works are made of glass. "
+    "She teaches at the Royal Academy.",
+}
+IVO = {"title": "Ivo Brandt", "text": "Ivo Brandt is a German chemist. He was born in 1948 in Bremen."}
+OTTERS = {"title": "Otters", "text": "Otters eat fish and crabs. They live along rivers and coasts."}
+BRIDGE = "The Arden bridge opened in 1932."
+LIGHTHOUSE = "Port Ellen Lighthouse opened in 1832."
+
+
+class Says:
+    def __init__(self, text):
+        self.text = text
+
+    def generate(self, reading, evidence):
+        return Draft(self.text)
+
+
+@pytest.mark.parametrize("others", [[], ["Cows eat grass."]])
+@pytest.mark.parametrize("message", ["otters", "What do otters eat?"])
+def test_a_tiny_corpus_answers(talk_about, others, message):
+    talk = talk_about("Otters eat fish.", *others)
+    hits = talk.chatbot.knowledge_base.search("otters", 50)
+    assert [hit.passage.text for hit in hits] == ["Otters eat fish."] and hits[0].score > 0
+    assert "fish" in talk(message).text
+
+
+@pytest.mark.parametrize("message", ["", "???", "the of", "🙂"])
+def test_a_message_without_words_cites_nothing(talk_about, message):
+    reply = talk_about(BRIDGE)(message)
+    assert reply.mode in ("abstained", "social") and not reply.citations
+
+
+@pytest.mark.parametrize(
+    "padding", ["I walked by the river all day. " * 430, "word " * 3000, "🙂" * 400 + " "]
+)
+def test_a_huge_message_is_cut_and_still_answered(talk_about, padding):
+    reply = talk_about(BRIDGE, OTTERS)(padding + "When did the Arden bridge open?")
+    assert "1932" in reply.text
+    assert "cut" in reply.to_json()["warnings"][0]
+
+
+def test_a_passage_of_many_tokens_fits_every_model(talk_about):
+    reply = talk_about("The Arden bridge opened in 1932 " + "§¶ " * 180)("When did the Arden bridge open?")
+    assert "1932" in reply.text
+
+
+def test_a_name_and_year_stay_whole_after_sixty_turns(talk_about):
+    talk = talk_about(MARA, OTTERS, LIGHTHOUSE)
+    for message in ["Who is Mara Voss?", "What do otters eat?", "thanks"] * 20:
+        talk(message)
+    reply = talk("When did Port Ellen Lighthouse open?")
+    assert reply.mode == "generated"
+    assert "Port Ellen Lighthouse" in reply.text and "1832" in reply.text
+
+
+def test_more_never_repeats_and_says_when_nothing_is_left(talk_about):
+    talk = talk_about(MARA, IVO)
+    replies = [talk("Who is Mara Voss?")] + [talk("Tell me more.") for _ in range(6)]
+    said = [reply.text for reply in replies if reply.citations]
+    assert len(said) == len(set(said)) == 4
+    assert all("nothing more" in reply.text for reply in replies[4:])
+
+
+@pytest.mark.parametrize("message", ["Capital of Peru?", "Who designed the Arden bridge?"])
+def test_what_the_sources_do_not_tell_is_declined(talk_about, message):
+    reply = talk_about(BRIDGE)(message)
+    assert (reply.mode, reply.citations) == ("abstained", ())
+
+
+def test_a_changed_number_is_withdrawn_and_never_shown(talk_about):
+    reply = talk_about(BRIDGE, generator=Says("The Arden bridge opened in 1923."))(
+        "When did the Arden bridge open?"
+    )
+    assert (reply.mode, reply.text) == ("quoted", BRIDGE)
+    assert "1923" not in repr(reply.trace)
+
+
+def test_follow_ups_topic_changes_and_thanks(talk_about):
+    talk = talk_about(MARA, IVO, OTTERS)
+    assert "sculptor" in talk("Who is Mara Voss?").text
+    born = talk("When was she born?")
+    assert "1961" in born.text and "Voss" in born.trace.query
+    assert "fish" in talk("What do otters eat?").text
+    assert "rivers" in talk("Where do they live?").text
+    thanks = talk("thanks")
+    assert (thanks.mode, thanks.citations, thanks.timings_ms["retrieve"]) == ("social", (), 0)
+
+
+def test_small_talk_does_not_lose_the_topic(talk_about):
+    talk = talk_about(MARA, IVO)
+    talk("Who is Ivo Brandt?")
+    assert talk("wow, thanks, that's really helpful").mode == "social"
+    assert "Bremen" in talk("Where was he born?").text
+
+
+def test_a_transcript_gets_the_reply_that_chat_gave(talk_about):
+    talk, messages = talk_about(MARA, IVO, OTTERS), []
+    for message in [
+        "hi",
+        "Who is Ivo Brandt?",
+        "When was he born?",
+        "Tell me more.",
+        "And Mara Voss?",
+        "Where?",
+    ]:
+        messages.append({"role": "user", "content": message})
+        afresh = talk.chatbot.reply(*split_transcript(json.loads(json.dumps(messages))))
+        turn_by_turn = talk(message)
+        assert replace(afresh, timings_ms={}) == replace(turn_by_turn, timings_ms={})
+        citations = turn_by_turn.to_json()["citations"]
+        messages.append({"role": "assistant", "content": turn_by_turn.text, "citations": citations})
+
+
+def test_a_removed_document_is_not_cited_again(talk_about):
+    talk = talk_about("Gate code is 4417. It changes in May.", OTTERS)
+    assert "4417" in talk("What is the gate code?").text
+    talk.write([OTTERS])
+    assert [talk(message).mode for message in ("Tell me more.", "What is the gate code?")] == [
+        "abstained"
+    ] * 2
+
+
+def test_the_newer_source_wins_unless_filtered_out(talk_about):
+    talk = talk_about(
+        {"date": "2023-04-01", "text": "The mayor of Arden is Ann Lee."},
+        {"date": "2025-04-01", "text": "The mayor of Arden is Bo Chen."},
+    )
+    reply = talk("Who is the mayor of Arden?")
+    assert "Bo Chen" in reply.text and reply.citations[0].date == "2025-04-01"
+    talk.chatbot.filters = Filters(until="2024-01-01")
+    assert "Ann Lee" in talk("Who is the mayor of Arden?").text
+
+
+def test_listing_summarising_and_the_latest(talk_about):
+    talk = talk_about(
+        MARA,
+        {
+            "title": "Bridge shuts",
+            "date": "2026-01-05",
+            "text": "The Arden bridge shut on Monday for repairs.",
+        },
+        {
+            "title": "Bridge reopens",
+            "date": "2026-03-09",
+            "text": "The Arden bridge has reopened to all traffic.",
+        },
+    )
+    assert "3 documents: Bridge reopens; Bridge shuts; Mara Voss" in talk("what do you have?").text
+    assert talk("summarise Mara Voss").citations[0].quote == "Mara Voss is a Danish sculptor."
+    news = talk("What's the latest on the Arden bridge?")
+    assert [citation.date for citation in news.citations] == ["2026-03-09", "2026-01-05"]
+
+
+def test_inline_knowledge_replaces_retrieval(talk_about):
+    chatbot = talk_about(BRIDGE).chatbot
+    reply = chatbot.reply(
+        Conversation(), "When did the Arden bridge open?", ["The Arden bridge opened in 1888."]
+    )
+    assert "1888" in reply.text
+    assert chatbot.reply(Conversation(), "When did the Arden bridge open?", []).mode == "abstained"
+
+
+def test_chinese_is_quoted_followed_and_declined_in_chinese(talk_about):
+    talk = talk_about(
+        {"title": "林小舟", "text": "林小舟是一位画家。她于1961年出生在杭州。"},
+        {"title": "王大河", "text": "王大河是一位化学家。他于1948年出生在成都。"},
+    )
+    assert talk("你好").text.startswith("你好")
+    assert "化学家" in talk("王大河是谁？").text
+    born = talk("他是哪一年出生的？")
+    assert born.mode == "quoted" and "1948" in born.text
+    assert talk("秘鲁的首都是哪里？").text == "资料里没有找到答案。"
