@@ -83,7 +83,7 @@ class Chatbot:
             selection.evidence,
             Trace(reading.standalone, selection.candidates, selection.confidence),
         )
-        if reading.otherwise and (evidence is None or selection.confidence < SURE):
+        if reading.otherwise and (evidence is None or (selection.confidence < SURE and not reading.topic)):
             return self._converse(replace(reading, act=reading.otherwise), conversation.turns, retriever)
         if evidence is None:
             why = (

@@ -40,7 +40,7 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
         element.drop_tree()
     outline = Outline()
     add_tree(outline, _article(tree))
-    title = metadata.title or outline.title or path.stem
+    title = (metadata.title or outline.title or path.stem).rstrip("¶ ")  # a heading's permalink
     yield Document(outline.sections(), title, metadata.date, reading.url or metadata.url)
 
 

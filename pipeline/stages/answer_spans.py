@@ -58,6 +58,10 @@ def _mark_each(
         if evidence.answer and rival_scores.max() > scores[best] - RIVAL_MARGIN:
             rival = _evidence(passage, quoted, spans[rival_scores.argmax()].tolist()).answer
             evidence = replace(evidence, rival_answer=rival if rival in evidence.text else "")
+        if reach > index and quoted[1] < next_end and evidence.text.endswith(":"):
+            # What a colon announces, such as a command, is part of the answer.
+            announced = one_line(passage.text[quoted[1] : next_end])
+            evidence = Evidence(passage, (start, next_end), evidence.answer, rival_answer=announced)
         mass = scores[best] + np.log(np.exp(scores - scores[best]).sum())
         yield Marked(evidence, float(scores[best] - no_answer), float(mass))
 

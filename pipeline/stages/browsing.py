@@ -1,6 +1,7 @@
 """Requests that are met by quoting or listing: more, what there is, a summary, the latest."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from pipeline.stages.retriever import Retriever
 from pipeline.stages.words import HAN, count_words, coverage, one_line
 
 TURNS_REMEMBERED = 100
-LISTED = 8
+LISTED = 6
 QUOTED = 3
 LATEST_POOL = 200
 LEAST_SENTENCE_WORDS = 6  # shorter ones are mostly bylines and captions
@@ -119,7 +120,11 @@ def next_unheard(last: Turn, turns: Sequence[Turn], retriever: Retriever) -> Evi
 
 def describe_contents(knowledge_base: KnowledgeBase, filters: Filters, message: str) -> str:
     documents = knowledge_base.documents(filters, LISTED + 1)
-    names = "; ".join(dict.fromkeys((each.title or each.doc_id)[:80] for each in documents[:LISTED]))
+    names = "; ".join(
+        dict.fromkeys(
+            textwrap.shorten(each.title or each.doc_id, 120, placeholder="…") for each in documents[:LISTED]
+        )
+    )
     is_filtered = filters.sources or filters.since or filters.until
     count = len(knowledge_base.documents(filters)) if is_filtered else knowledge_base.document_count
     if HAN.search(message):

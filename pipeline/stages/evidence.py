@@ -30,7 +30,7 @@ class Evidence:
     passage: Passage
     span: Span
     answer: str = ""  # the words that answer, where a few words do
-    rival_answer: str = ""  # other words of the evidence that are nearly as likely to
+    rival_answer: str = ""  # other words of the evidence that may answer, and that a reply must keep too
 
     @property
     def text(self) -> str:

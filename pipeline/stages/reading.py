@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from knowledge.analysis import terms
 from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn
 from pipeline.stages.acts import Act
 from pipeline.stages.words import one_line
 
 MAX_MESSAGE_BYTES = 600  # about 100 words
+TOPIC_TERMS = 3
 CONTEXT_WORDS = 20  # of the previous message, and of its reply
 
 _POLAR = re.compile(
@@ -16,6 +18,19 @@ _POLAR = re.compile(
     r"must|may|am)(n't)? (?!you (know|tell|explain|give|describe|name|say|list|share)\b)(?!.* or )"
     r"(?P<claim>[^.!,]*)$",
     re.IGNORECASE,
+)
+
+
+_NAMES_A_TOPIC = re.compile(
+    r"(?:(?:(?:can|could) you |please )?tell me (?:\w+ )?about|(?:let'?s|can we) talk about"
+    r"|i (?:really )?(?:love|like|enjoy|hate)|i(?:'m| am) (?:interested in|curious about)|explain|define"
+    # "What is the fee?" asks for one fact, where "What is the GIL?" names a topic.
+    r"|what do you know about|(?:what|who)(?:'s| is| are| was| were)(?! (?-i:the [a-z]))"
+    r") (?P<topic>[^,;?!]+?)[.?!]*",
+    re.IGNORECASE,
+)
+_MORE_THAN_A_NAME = re.compile(
+    r"\b(of|for|in|to|wh(o|at|en|ere|y|ich)|how|is|are|do|does|did|can)\b", re.IGNORECASE
 )
 
 
@@ -55,8 +70,16 @@ class Reading:
     turns: tuple[Turn, ...] = ()  # the last few, for generators that read the history themselves
 
     @property
+    def topic(self) -> str:
+        """The subject, if the message does no more than name one: "jazz", "What is jazz?", "I love jazz"."""
+        match = _NAMES_A_TOPIC.fullmatch(self.message)
+        topic = match["topic"] if match else self.message.rstrip(".?!")
+        is_a_name = 0 < len(terms(topic)) <= TOPIC_TERMS and not _MORE_THAN_A_NAME.search(topic)
+        return topic if is_a_name and not self.previous and (match or not self.otherwise) else ""
+
+    @property
     def query(self) -> list[tuple[str, float]]:
-        return [(self.message, 1.0), *self.recalled]
+        return [(self.topic or self.message, 1.0), *self.recalled]
 
     @property
     def standalone(self) -> str:
@@ -65,6 +88,8 @@ class Reading:
     @property
     def question(self) -> str:
         """What the selector's models read."""
+        if self.topic and not self.message.casefold().startswith("wh"):
+            return f"What is {self.topic}?"
         if self.previous is None:
             return self.standalone
         said = (

@@ -13,7 +13,7 @@ from knowledge.splitting import split_sections
 
 Query = Sequence[tuple[str, float]]
 
-PASSAGES = 8
+PASSAGES = 20
 
 
 class Retriever(Protocol):

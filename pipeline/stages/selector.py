@@ -16,7 +16,9 @@ from pipeline.stages.reading import Reading, is_polar
 from pipeline.stages.words import WORD, count_words, coverage
 
 # The cascade: each step passes on only what is near its best.
+PASSAGES_RANKED = 8
 LEAST_RETRIEVAL_SHARE = 0.5
+NEAR_TIE = 0.75  # BM25 can't tell such passages from its best, as with a short question, so more are ranked
 PASSAGES_READ = 3
 PASSAGE_MARGIN = 6.0
 PASSAGE_MARGIN_ONCE_SURE = 2.0
@@ -24,9 +26,6 @@ SURE_SPAN = 5.0
 SENTENCES_PER_PASSAGE = 3
 SENTENCE_MARGIN = 5.0
 
-LEAST_CONFIDENCE = 0.3
-# An open request often has several good replies, of which calibration credits only one.
-LEAST_CONFIDENCE_IF_OPEN = 0.2
 LONG_MESSAGE_WORDS = 16
 
 _ASKS_FOR_A_FACT = re.compile(
@@ -55,15 +54,18 @@ class BertSelector:
             for each in self.finalists(reading, hits, is_stale)
         ]
         best = max(scored, key=lambda each: each.log_odds, default=None)
-        is_open = best and not best.evidence.answer and not _ASKS_FOR_A_FACT.search(reading.message)
-        return choose(scored, LEAST_CONFIDENCE_IF_OPEN if is_open else LEAST_CONFIDENCE)
+        return choose(scored, _least_confidence(reading, best.evidence)) if best else Selection()
 
     def _log_odds(self, signals: Mapping[str, float]) -> float:
         return sum(weight * signals[name] for name, weight in self.calibration.items())
 
     def finalists(self, reading: Reading, hits: Sequence[Hit], is_stale: IsStale) -> list[Finalist]:
         question = reading.question
-        hits = [hit for hit in hits if hit.score >= LEAST_RETRIEVAL_SHARE * hits[0].score]
+        hits = [
+            hit
+            for rank, hit in enumerate(hits)
+            if hit.score >= hits[0].score * (LEAST_RETRIEVAL_SHARE if rank < PASSAGES_RANKED else NEAR_TIE)
+        ]
         ranks = relevance(self.ranker, question, [(passage_subject(h.passage), h.passage.text) for h in hits])
         marks: list[tuple[int, Marked]] = []
         for index in np.argsort(-ranks)[:PASSAGES_READ].tolist():
@@ -100,8 +102,19 @@ class BertSelector:
         offsets = np.array(encoding.offsets) - lead
         in_text = np.array([segment == 1 for segment in encoding.sequence_ids]) & (offsets[:, 0] >= 0)
         marks = mark_sentences(hit.passage, logits[in_text], offsets[in_text], no_answer=logits[0].sum())
+        # A stray label or caption is no reply, unless the passage has nothing else.
+        marks = [each for each in marks if count_words(each.evidence.text) > 1] or marks
         fresh = [each for each in marks if not is_stale(each.evidence.text)][:SENTENCES_PER_PASSAGE]
         return [each for each in fresh if each.share > fresh[0].share - SENTENCE_MARGIN]
+
+
+def _least_confidence(reading: Reading, evidence: Evidence) -> float:
+    """The looser the request, the more replies would do, and calibration credits only one of them."""
+    if reading.topic and coverage(reading.topic, evidence.text) == 1:
+        return 0.08
+    if not evidence.answer and not _ASKS_FOR_A_FACT.search(reading.message):
+        return 0.2
+    return 0.25 if reading.previous else 0.38
 
 
 def _lead(scores: np.ndarray, index: int) -> float:

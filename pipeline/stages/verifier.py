@@ -32,6 +32,12 @@ _DENIALS = re.compile(
     r"n['’]t\b|\b(no|not|never|cannot|only|except|banned|forbidden|prohibited)\b", re.IGNORECASE
 )
 _COPULAS = word_set("is are was were")
+_SAYING = re.compile(
+    r"\b(said|says|told|wrote|according to"
+    r"|(?P<doubting>claimed|claims that|alleged|denied|denies|rumou?red))\b",
+    re.IGNORECASE,
+)
+_QUOTATION = re.compile('["“]([^"”]+)')
 _PERSONAL = word_set("i me my mine we our he him his she her")
 # Words that join facts without adding one.
 _GLUE = frozenset(
@@ -71,6 +77,8 @@ def object_to_wording(claim: str, source: str) -> str:
         return objection
     if _equates_strangers(claim_words, source_words):
         return "it equated two things that the source keeps apart"
+    if _drops_the_speaker(claim, source):
+        return "it gave someone's words as fact"
     if _CONDITIONS.search(source) and not _CONDITIONS.search(claim):
         return "it dropped a condition"
     if claim.count("(") != claim.count(")") or claim.count("“") != claim.count("”") or claim.count('"') % 2:
@@ -104,6 +112,14 @@ def _equates_strangers(claim_words: list[str], source_words: list[str]) -> bool:
             if min((abs(a - b) for a in places[0] for b in places[1]), default=0) > APPOSITION_REACH:
                 return True
     return False
+
+
+def _drops_the_speaker(claim: str, source: str) -> bool:
+    if _SAYING.search(claim) or not (saying := _SAYING.search(source)):
+        return False
+    # A reporter's plain "said" may go, but not one that opens a quotation, nor a verb that doubts.
+    is_from_quotation = any(coverage(claim, quoted) > 0.8 for quoted in _QUOTATION.findall(source))
+    return is_from_quotation or bool(saying["doubting"])
 
 
 def _holds(text: str, part: str) -> bool:

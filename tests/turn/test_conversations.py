@@ -146,6 +146,19 @@ def test_the_newer_source_wins_unless_filtered_out(talk_about):
     assert "Ann Lee" in talk("Who is the mayor of Arden?").text
 
 
+@pytest.mark.parametrize("message", ["jazz", "I love jazz", "Let's talk about jazz.", "what is jazz"])
+def test_naming_a_subject_brings_a_fact_about_it(talk_about, message):
+    reply = talk_about(MARA, OTTERS, "Jazz is a style of music that began in New Orleans.")(message)
+    assert reply.citations[0].quote.startswith("Jazz is")
+
+
+def test_what_a_colon_announces_is_kept(talk_about):
+    reply = talk_about("To restart the printer server, run this command:\n\nprintd --restart")(
+        "How do I restart the printer server?"
+    )
+    assert "printd --restart" in reply.text
+
+
 def test_listing_summarising_and_the_latest(talk_about):
     talk = talk_about(
         MARA,

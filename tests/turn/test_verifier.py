@@ -33,6 +33,8 @@ def verify(default_chatbot):
         ("It is not open, and it is not free.", "It is open, and it is not free."),
         ("Refunds are given if you have a receipt.", "Refunds are given."),
         ("Red pills cure fever, whereas blue pills cure coughs.", "Red pills cure coughs."),
+        ('A healer said "The flu is cured by onions."', "The flu is cured by onions."),
+        ("The firm claimed that its pill cures flu.", "Its pill cures flu."),
         ("The driver allegedly stole the van.", "The driver stole the van."),
         ("Refunds are paid in full unless the ticket was used.", "Refunds are paid in full."),
         ("Arden beat Millbrook in the final.", "Millbrook beat Arden in the final."),
