@@ -85,16 +85,17 @@ def _connected(cluster: Cluster) -> Iterator[Any]:
     import ray
     import ray.data.exceptions
 
-    try:
-        _start(ray, cluster)
-        context = ray.data.DataContext.get_current()
-        context.execution_options.preserve_order = True
-        context.enable_progress_bars = context.print_on_execution_start = False
-        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-        with redirect_stdout(sys.stderr):  # where Ray prints that a worker died
+    # Ray prints there that a worker died, from a thread that lives until the shutdown.
+    with redirect_stdout(sys.stderr):
+        try:
+            _start(ray, cluster)
+            context = ray.data.DataContext.get_current()
+            context.execution_options.preserve_order = True
+            context.enable_progress_bars = context.print_on_execution_start = False
+            logging.getLogger("ray.data").setLevel(logging.CRITICAL)
             yield ray
-    finally:
-        ray.shutdown()
+        finally:
+            ray.shutdown()
 
 
 def _start(ray: Any, cluster: Cluster) -> None:

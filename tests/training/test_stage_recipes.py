@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import torch
 
 from knowledge import UserError
 from pipeline.conversation import Conversation, Turn
@@ -62,6 +63,9 @@ def test_a_trained_stage_improves_and_takes_part_in_a_turn(
     stage, steps, log, dialogues, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("GROUNDCHAT_RUNTIME", "torch")  # spares the exports
+    # With such small batches, threads gain nothing and stall each other on a busy machine.
+    monkeypatch.setenv("GROUNDCHAT_THREADS", "1")
+    torch.set_num_threads(1)
     out = tmp_path / stage
     train(stage, dialogues, out, TrainingOptions(max_steps=steps, batch_size=4))
     losses = [json.loads(line)["validation_loss"] for line in (out / log).read_text().splitlines()]

@@ -1,6 +1,7 @@
 """Conversations with the shipped weights."""
 
 import json
+import random
 from dataclasses import replace
 
 import pytest
@@ -198,3 +199,47 @@ def test_chinese_is_quoted_followed_and_declined_in_chinese(talk_about):
     born = talk("他是哪一年出生的？")
     assert born.mode == "quoted" and "1948" in born.text
     assert talk("秘鲁的首都是哪里？").text == "资料里没有找到答案。"
+
+
+def test_odd_text_never_breaks_a_turn_and_quotes_stay_verbatim(talk_about):
+    chance = random.Random(0)
+    pieces = [
+        "bridge",
+        "Otters",
+        "it",
+        "what is",
+        "summarise",
+        "latest on",
+        "more",
+        "1,200",
+        "[SEP]",
+        "{",
+        "}",
+    ]
+    pieces += [
+        "</s>",
+        "\\1",
+        "(",
+        "“",
+        ":",
+        ". ",
+        "? ",
+        "\n",
+        "\n\n- ",
+        "\t",
+        "é",
+        "🙂",
+        "\u200b",
+        "x" * 300,
+        "İ",
+    ]
+    scramble = lambda most: " ".join(chance.choices(pieces, k=chance.randint(1, most)))  # noqa: E731
+    documents = [
+        {"title": scramble(3), "date": "2026-01-01", "text": f"bridge {scramble(40)}"} for _ in range(12)
+    ]
+    talk = talk_about(*documents)
+    replies = [talk(scramble(5)) for _ in range(60)]
+    replies += [talk.chatbot.reply(talk.conversation, scramble(5), [scramble(9), ""]) for _ in range(20)]
+    citations = [citation for reply in replies for citation in reply.citations]
+    assert all(reply.text for reply in replies)
+    assert citations and all(citation.quote and citation.quote in citation.passage for citation in citations)
