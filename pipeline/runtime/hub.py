@@ -7,7 +7,8 @@ import hashlib
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -190,6 +191,23 @@ def _find_locally(name: str) -> Path | None:
     return snapshot if _is_complete(snapshot) else None
 
 
+@contextmanager
+def _progress_bars(shown: bool) -> Iterator[Any]:
+    """The hub draws three bars and leaves two open, over whatever comes next. This keeps one, and ends it."""
+    from tqdm import tqdm
+
+    class BytesWritten(tqdm):
+        def __init__(self, *arguments: Any, desc: str = "", **options: Any) -> None:
+            wanted = shown and desc.startswith("Reconstructing")
+            layout = "{percentage:3.0f}%|{bar}| {n_fmt}B of {total_fmt}B, {remaining} left"
+            options |= {"disable": not wanted, "leave": False, "bar_format": layout}
+            super().__init__(*arguments, **options)
+            open_bars.callback(self.close)
+
+    with ExitStack() as open_bars:
+        yield BytesWritten
+
+
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import RepositoryNotFoundError
@@ -203,9 +221,11 @@ def _download(name: str) -> Path:
     download = partial(snapshot_download, name, revision=PINNED_REVISIONS.get(name))
     try:
         # Weights come last, so that a folder with weights is whole even after an interrupted download.
-        download(allow_patterns=DESCRIPTION_FILES)
+        with _progress_bars(shown=False) as bars:
+            download(allow_patterns=DESCRIPTION_FILES, tqdm_class=bars)
         print(f"Downloading {name} (once only)...", file=sys.stderr, flush=True)
-        folder = Path(download(allow_patterns=WEIGHT_FILES))
+        with _progress_bars(shown=sys.stderr.isatty()) as bars:
+            folder = Path(download(allow_patterns=WEIGHT_FILES, tqdm_class=bars))
     except RepositoryNotFoundError as error:
         raise UserError(unknown) from error
     except Exception as error:  # Offline, refused, cut short, disk full: each library has its own class.

@@ -107,3 +107,13 @@ def test_threads_follow_openmp_unless_set(monkeypatch, own, openmp, threads):
     monkeypatch.setenv("GROUNDCHAT_THREADS", own)
     monkeypatch.setenv("OMP_NUM_THREADS", openmp)
     assert machine.thread_count() == threads
+
+
+def test_a_download_shows_one_bar_and_none_outlives_it(capsys):
+    with hub._progress_bars(shown=True) as bar:
+        bars = [
+            bar(desc=desc, total=9) for desc in ("Downloading bytes", "Reconstructing", "Fetching 1 files")
+        ]
+        assert [not each.disable for each in bars] == [False, True, False]
+    assert all(each.disable for each in bars)
+    assert capsys.readouterr().err.endswith("\r")
