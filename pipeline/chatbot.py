@@ -79,10 +79,8 @@ class Chatbot:
             hits = retriever.retrieve(reading.query)
         with timed("select"):
             selection = self._select(reading, hits, conversation.turns)
-        evidence, trace = (
-            selection.evidence,
-            Trace(reading.standalone, selection.candidates, selection.confidence),
-        )
+        evidence = selection.evidence
+        trace = Trace(reading.standalone, selection.candidates, selection.confidence)
         if reading.otherwise and (evidence is None or (selection.confidence < SURE and not reading.topic)):
             return self._converse(replace(reading, act=reading.otherwise), conversation.turns, retriever)
         if evidence is None:

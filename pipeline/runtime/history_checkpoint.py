@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.runtime.calibration import QUESTIONS_AND_PASSAGES
-from pipeline.runtime.formats import HISTORY
+from pipeline.runtime.formats import HISTORY, write_whole
 from pipeline.runtime.hub import load_tokenizer
 
 WEIGHTS_FILE = "history.safetensors"
@@ -25,9 +25,10 @@ def first_state(config: dict[str, Any], rows: int = 1) -> list[np.ndarray]:
 
 
 def save(network: Any, config: dict[str, Any], folder: Path) -> None:
-    from safetensors.torch import save_file
+    from safetensors.torch import save as serialise
 
-    save_file({name: weight.half() for name, weight in network.state_dict().items()}, folder / WEIGHTS_FILE)
+    halved = {name: weight.half() for name, weight in network.state_dict().items()}
+    write_whole(folder / WEIGHTS_FILE, serialise(halved))
     HISTORY.write(folder, config)
 
 

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from knowledge import Filters, KnowledgeBase, Passage
 from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn
-from pipeline.stages.acts import kind_of_reply
-from pipeline.stages.evidence import Evidence, shorten
-from pipeline.stages.history import TURNS_LOOKED_BACK, about_sources
-from pipeline.stages.ranking import passage_subject
+from pipeline.stages.evidence import Evidence, passage_subject, shorten
+from pipeline.stages.history import looking_back
 from pipeline.stages.retriever import Retriever
 from pipeline.stages.words import HAN, count_words, coverage, one_line
 
@@ -90,8 +88,7 @@ def _sentences(passages: Sequence[Passage]) -> list[Evidence]:
 
 
 def last_answered(turns: Sequence[Turn]) -> Turn | None:
-    recent = filter(None, map(about_sources, reversed(turns[-TURNS_LOOKED_BACK:])))
-    return next((turn for turn in recent if turn.reply and not kind_of_reply(turn.reply)), None)
+    return next((turn for turn in looking_back(turns) if turn.reply), None)
 
 
 def next_unheard(last: Turn, turns: Sequence[Turn], retriever: Retriever) -> Evidence | None:

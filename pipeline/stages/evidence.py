@@ -23,6 +23,10 @@ def subject_of(title: str, heading: str) -> str:
     return " ".join(subject.split()[-TITLE_WORDS:])[-160:]
 
 
+def passage_subject(passage: Passage) -> str:
+    return subject_of(passage.title, passage.heading)
+
+
 @dataclass(frozen=True)
 class Evidence:
     """A sentence or two of a passage."""
@@ -38,7 +42,7 @@ class Evidence:
 
     @property
     def subject(self) -> str:
-        return subject_of(self.passage.title, self.passage.heading)
+        return passage_subject(self.passage)
 
     def as_reply(self) -> str:
         """The text, with a mark wherever a long sentence was cut."""

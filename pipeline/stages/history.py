@@ -1,7 +1,7 @@
 """The history stage: read a new message against the state that the conversation carries."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -51,6 +51,11 @@ def about_sources(turn: Turn) -> Turn | None:
     ):
         return None
     return without_fixed_reply(turn)
+
+
+def looking_back(turns: Sequence[Turn]) -> Iterator[Turn]:
+    """The recent turns about the sources, newest first."""
+    return filter(None, map(about_sources, reversed(turns[-TURNS_LOOKED_BACK:])))
 
 
 def pad_tokens(encodings: Sequence[Encoding]) -> tuple[np.ndarray, np.ndarray]:
@@ -137,7 +142,7 @@ def _in_context(message: str, state: HistoryState, links: np.ndarray, carry: np.
 def _read_by_rule(conversation: Conversation, message: str) -> Reading:
     """For languages that the network doesn't know: a short or pointing message keeps the last subject."""
     if _leans_back(message):
-        for turn in filter(None, map(about_sources, reversed(conversation.turns[-TURNS_LOOKED_BACK:]))):
+        for turn in looking_back(conversation.turns):
             titles = [citation.heading or citation.title for citation in turn.citations]
             if not _leans_back(turn.message) or titles:
                 subject = (titles[0] if titles else turn.message)[:80]

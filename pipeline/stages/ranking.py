@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
-from knowledge import Hit, Passage
+from knowledge import Hit
 from pipeline.conversation import Weighed
 from pipeline.runtime.encoders import Encoder
-from pipeline.stages.evidence import Evidence, Selection, subject_of
+from pipeline.stages.evidence import Evidence, Selection
 from pipeline.stages.reading import Reading
 from pipeline.stages.words import encode_pair
 
@@ -31,10 +31,6 @@ def encode_candidate(tokenizer: Tokenizer, question: str, subject: str, text: st
     # Line breaks become spaces one for one, so that offsets still point into the text.
     flat = text.replace("\n", " ").replace("\t", " ")
     return encode_pair(tokenizer, question, lead + flat, MAX_TOKENS), len(lead)
-
-
-def passage_subject(passage: Passage) -> str:
-    return subject_of(passage.title, passage.heading)
 
 
 def relevance(ranker: Encoder, question: str, texts: Sequence[tuple[str, str]]) -> np.ndarray:

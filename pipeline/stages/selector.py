@@ -10,8 +10,8 @@ from knowledge import Hit
 from knowledge.analysis import terms
 from pipeline.runtime.encoders import Encoder
 from pipeline.stages.answer_spans import Marked, mark_sentences
-from pipeline.stages.evidence import Evidence, Selection
-from pipeline.stages.ranking import IsStale, Scored, choose, encode_candidate, passage_subject, relevance
+from pipeline.stages.evidence import Evidence, Selection, passage_subject
+from pipeline.stages.ranking import IsStale, Scored, choose, encode_candidate, relevance
 from pipeline.stages.reading import Reading, is_polar
 from pipeline.stages.words import WORD, count_words, coverage
 

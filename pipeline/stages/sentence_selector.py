@@ -8,8 +8,8 @@ import numpy as np
 from knowledge import Hit
 from knowledge.sentences import sentence_spans
 from pipeline.runtime.encoders import Encoder
-from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, Selection, shorten
-from pipeline.stages.ranking import IsStale, Scored, choose, passage_subject, relevance
+from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, Selection, passage_subject, shorten
+from pipeline.stages.ranking import IsStale, Scored, choose, relevance
 from pipeline.stages.reading import Reading
 from pipeline.stages.words import count_words, coverage
 

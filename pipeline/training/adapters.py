@@ -9,8 +9,9 @@ from typing import Any
 
 import peft
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 
+from pipeline.runtime.formats import write_whole
 from pipeline.runtime.torch_models import Task, load_torch_model
 
 LORA_RANK = 16
@@ -35,12 +36,11 @@ def save_adapter(model: Any, folder: Path) -> None:
     """peft's format, in half precision to keep the package small."""
     folder.mkdir(parents=True, exist_ok=True)
     weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
-    partial = folder / "adapter_model.partial"
-    save_file({name: weight.half().contiguous() for name, weight in weights.items()}, partial)
     config = copy.copy(model.peft_config["default"])
     config.target_modules = sorted(config.target_modules)
     config.save_pretrained(folder)
-    partial.replace(folder / "adapter_model.safetensors")
+    halved = {name: weight.half().contiguous() for name, weight in weights.items()}
+    write_whole(folder / "adapter_model.safetensors", save(halved))
 
 
 def pad(sequences: Sequence[Sequence[int]], value: int = 0) -> torch.Tensor:

@@ -16,7 +16,8 @@ from knowledge import Passage
 from knowledge.sentences import Span, sentence_spans
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import RANKER_BASE, READER_BASE
-from pipeline.stages.ranking import encode_candidate, passage_subject
+from pipeline.stages.evidence import passage_subject
+from pipeline.stages.ranking import encode_candidate
 from pipeline.stages.reading import Reading
 from pipeline.training.adapters import pad, save_adapter, with_adapter
 from pipeline.training.calibration import calibrate
