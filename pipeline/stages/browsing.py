@@ -20,6 +20,7 @@ LATEST_POOL = 200
 LEAST_SENTENCE_WORDS = 6  # shorter ones are mostly bylines and captions
 SAID = 0.8  # of a sentence's words, where no citation shows what was quoted
 
+_TABLE_ROW = re.compile(r"\brow \d")
 _POLITE = r"(?:(?:please|can you|could you|give me|tell me|write|so|and),? )*"
 _SUMMARY = re.compile(
     rf"{_POLITE}(?:summari[sz]e|sum up|(?:an? )?(?:short |brief )?(?:summary|overview) of) (?P<a>.+)"
@@ -107,7 +108,7 @@ def next_unheard(last: Turn, turns: Sequence[Turn], retriever: Retriever) -> Evi
         for passage in retriever.surroundings(anchor.passage)
         # A neighbouring table row is another subject.
         if passage.heading == anchor.passage.heading
-        and (passage == anchor.passage or "row" not in passage.location)
+        and (passage == anchor.passage or not _TABLE_ROW.search(passage.location))
     ]
     sentences, is_heard = _sentences(section), Heard(turns)
     position = sentences.index(anchor) if anchor in sentences else 0

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from knowledge import UserError
+from knowledge import Passage, UserError
 from pipeline.conversation import Turn, split_transcript
 from pipeline.runtime import formats
 from pipeline.stages import browsing
@@ -74,6 +74,16 @@ def test_requests_for_news(message, topic):
 def test_questions_that_yes_or_no_answers():
     assert all(map(is_polar, ["Is it open?", "Thanks. Can I bring a dog?", "and does it sail on Sundays"]))
     assert not any(map(is_polar, ["Who is she?", "Can you tell me when it opens?", "Is it red or blue?"]))
+
+
+@pytest.mark.parametrize(("location", "goes_on"), [("§ Borrowing", True), ("row 2", False)])
+def test_more_crosses_passages_but_not_table_rows(location, goes_on):
+    texts = ["Members may take twelve books.", "Late books cost money."]
+    retriever = InlineRetriever([])
+    retriever.passages = [Passage(1, "", "", "", location, None, None, "", text) for text in texts]
+    last = Turn("How many books?", texts[0])
+    following = browsing.next_unheard(last, [last], retriever)
+    assert (following and following.text) == (texts[1] if goes_on else None)
 
 
 def test_only_a_request_for_more_bars_what_was_said():
