@@ -117,6 +117,8 @@ class _Run:
         optimizer = torch.optim.AdamW(self.parameters.values(), job.learning_rate, fused=True)
         self.objective, self.optimizer = self.accelerator.prepare(job.objective, optimizer)
         self.lengths = [job.length(example) for example in job.training]
+        # Batches are sorted by length, so dividing each by its own units would favour short examples.
+        self.mean_units = sum(map(job.units, job.training)) / len(job.training)
         self.keys = [job.order(example) for example in job.training] if job.order else self.lengths
         self.validation_batches = plan_batches(
             [(job.order or job.length)(example) for example in job.validation], job.batch_size, ""
@@ -164,7 +166,7 @@ class _Run:
         examples = [self.job.training[index] for index in indices]
         self.objective.train()
         # Gradients are averaged over processes, so each scales its share of the sum back up.
-        loss = self._own_loss(examples) * accelerator.num_processes / sum(map(self.job.units, examples))
+        loss = self._own_loss(examples) * accelerator.num_processes / (self.mean_units * len(examples))
         accelerator.backward(loss)
         accelerator.clip_grad_norm_(self.parameters.values(), 1.0)
         self.optimizer.step()

@@ -20,7 +20,10 @@ class Preset:
 
 # Learns well within minutes on a CPU.
 _SMALL = Preset(Sizes(vocabulary=4096, width=128, layers=2, heads=4, dropout=0.0))
+# These get through many epochs in that time, and would overfit.
+_RECURRENT = replace(_SMALL, sizes=replace(_SMALL.sizes, dropout=0.1))
 SMALL = {
+    **dict.fromkeys(("rnn", "lstm", "gru", "hred"), _RECURRENT),
     "dual-encoder": replace(_SMALL, sizes=replace(_SMALL.sizes, layers=1), batch_size=64, learning_rate=3e-3),
     "bert-ranker": Preset(_SMALL.sizes, Limits(turns=2, reply_tokens=32), 2e-4, batch_size=8, epochs=2),
     "two-level": replace(_SMALL, limits=Limits(candidates=2)),
