@@ -22,6 +22,8 @@ _SETTING = re.compile(r"""^([\w-]+) *[:=] *["']?(.*?)["']?$""", re.MULTILINE)
 _HTML_TAG = re.compile(
     r"</?(a|b|br|code|del|em|i|img|kbd|mark|p|s|small|span|strong|sub|sup|u)\b|<!--", re.IGNORECASE
 )
+_CONTAINER_TAG = re.compile(r"<(/?)(?:table|ul|ol|dl)\b", re.IGNORECASE)
+_ENDS_CELL = re.compile(r"</(td|th|tr|li|dd)>", re.IGNORECASE)
 _DATED_NAME = re.compile(r"\d{4}-[01]\d-[0-3]\d\b")
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 
@@ -60,7 +62,7 @@ def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 
 def _add_tokens(outline: Outline, tokens: Sequence[Token]) -> None:
-    line, marker = 1, ""
+    line, marker, open_elements = 1, "", 0
     columns: list[str] = []
     cells: list[str] = []
     for place, token in enumerate(tokens):
@@ -81,10 +83,18 @@ def _add_tokens(outline: Outline, tokens: Sequence[Token]) -> None:
             if parent.tag != "th" or tokens[place + 2].type == "table_close":
                 outline.paragraph(row_fact(columns, cells), line)
             cells = []
+        elif token.type == "html_block" or (open_elements > 0 and _is_indented_html(token)):
+            open_elements += sum(-1 if closes else 1 for closes in _CONTAINER_TAG.findall(token.content))
+            outline.paragraph(plain_text(parse_html(token.content)), line)
         elif token.type in ("fence", "code_block"):
             outline.paragraph(token.content.rstrip("\n"), line + (token.type == "fence"))
-        elif token.type == "html_block":
-            outline.paragraph(plain_text(parse_html(token.content)), line)
+
+
+def _is_indented_html(token: Token) -> bool:
+    """A blank line ends an HTML block, so the parser takes the indented rest of a table for code."""
+    return token.type == "code_block" and bool(
+        _HTML_TAG.search(token.content) or _ENDS_CELL.search(token.content)
+    )
 
 
 def _inline_text(token: Token) -> str:

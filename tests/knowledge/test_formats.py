@@ -76,6 +76,14 @@ def test_a_chapter_name_at_the_edge_is_a_running_header(library, make_pdf):
     assert library.texts() == ["Body."] * 12
 
 
+def test_markdown_html_goes_on_after_a_blank_line_and_code_stays_code(library):
+    table = (
+        "<table>\n  <tr>\n    <td>\n\n      Set <code>layout</code> first.\n\n    </td>\n  </tr>\n\n</table>"
+    )
+    library.ingest({"a.md": f"{table}\n\nWrite:\n\n    <b>bold</b>\n"})
+    assert library.passages()[0].text.split() == ["Set", "layout", "first.", "Write:", "<b>bold</b>"]
+
+
 def test_markdown(library):
     text = (
         "---\ntitle: 'Rules: all'\ndate: 2024-02-28 10:00 +0100\nauthor: ann\n---\n# Site\n## Gates\n"
