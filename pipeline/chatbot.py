@@ -141,6 +141,8 @@ class Chatbot:
         if (topic := browsing.latest_request(reading.message)) is None:
             return None
         if topic.casefold() in ("it", "that", "this", "him", "her", "them"):
+            if not reading.carried:
+                return None
             topic = " ".join(reading.carried)
         news = browsing.latest(self.knowledge_base, self.filters, topic)
         return _quote(news, Trace(topic, verdict="quoted, newest first"), dated=True) if news else None

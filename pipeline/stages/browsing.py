@@ -20,7 +20,8 @@ LATEST_POOL = 200
 LEAST_SENTENCE_WORDS = 6  # shorter ones are mostly bylines and captions
 SAID = 0.8  # of a sentence's words, where no citation shows what was quoted
 
-_TABLE_ROW = re.compile(r"\brow \d")
+_SHEET_ROW = re.compile(r"\brow \d")
+_ROW_FACT = re.compile(r"[^\n:;]{1,80}: [^\n]*; [^\n:;]{1,80}: [^\n]*")  # "Team: Blues; Cups: 1."
 _POLITE = r"(?:(?:please|can you|could you|give me|tell me|write|so|and),? )*"
 _SUMMARY = re.compile(
     rf"{_POLITE}(?:summari[sz]e|sum up|(?:an? )?(?:short |brief )?(?:summary|overview) of) (?P<a>.+)"
@@ -88,6 +89,10 @@ def _sentences(passages: Sequence[Passage]) -> list[Evidence]:
     ]
 
 
+def _is_table_row(passage: Passage) -> bool:
+    return bool(_SHEET_ROW.search(passage.location) or _ROW_FACT.fullmatch(passage.text))
+
+
 def last_answered(turns: Sequence[Turn]) -> Turn | None:
     return next((turn for turn in looking_back(turns) if turn.reply), None)
 
@@ -108,7 +113,7 @@ def next_unheard(last: Turn, turns: Sequence[Turn], retriever: Retriever) -> Evi
         for passage in retriever.surroundings(anchor.passage)
         # A neighbouring table row is another subject.
         if passage.heading == anchor.passage.heading
-        and (passage == anchor.passage or not _TABLE_ROW.search(passage.location))
+        and (passage == anchor.passage or not _is_table_row(passage))
     ]
     sentences, is_heard = _sentences(section), Heard(turns)
     position = sentences.index(anchor) if anchor in sentences else 0

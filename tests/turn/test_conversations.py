@@ -176,6 +176,7 @@ def test_listing_summarising_and_the_latest(talk_about):
     )
     assert "3 documents: Bridge reopens; Bridge shuts; Mara Voss" in talk("what do you have?").text
     assert talk("summarise Mara Voss").citations[0].quote == "Mara Voss is a Danish sculptor."
+    assert not talk.chatbot.reply(Conversation(), "What's the latest on it?").citations
     news = talk("What's the latest on the Arden bridge?")
     assert [citation.date for citation in news.citations] == ["2026-03-09", "2026-01-05"]
 

@@ -76,9 +76,17 @@ def test_questions_that_yes_or_no_answers():
     assert not any(map(is_polar, ["Who is she?", "Can you tell me when it opens?", "Is it red or blue?"]))
 
 
-@pytest.mark.parametrize(("location", "goes_on"), [("§ Borrowing", True), ("row 2", False)])
-def test_more_crosses_passages_but_not_table_rows(location, goes_on):
-    texts = ["Members may take twelve books.", "Late books cost money."]
+@pytest.mark.parametrize(
+    ("location", "after", "goes_on"),
+    [
+        ("§ Borrowing", "Late books cost money.", True),
+        ("line 3", "Note: late books cost money.", True),
+        ("row 2", "Late books cost money.", False),
+        ("line 3", "Member: Ann; Books: 4.", False),
+    ],
+)
+def test_more_crosses_passages_but_not_table_rows(location, after, goes_on):
+    texts = ["Members may take twelve books.", after]
     retriever = InlineRetriever([])
     retriever.passages = [Passage(1, "", "", "", location, None, None, "", text) for text in texts]
     last = Turn("How many books?", texts[0])
