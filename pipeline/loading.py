@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import threading
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -31,13 +33,24 @@ def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Ch
         generator=load_generator(generator, settings),
         selector=load_selector(selector),
         history=load_history(Path(history)),
-        multilingual_selector=cache(partial(load_selector, MULTILINGUAL_RANKER)),
+        multilingual_selector=_once(partial(load_selector, MULTILINGUAL_RANKER)),
         verifier=EntailmentVerifier(load_encoder(ENTAILMENT_MODEL, "classification"))
         if settings.verify
         else None,
         filters=settings.filters,
         use_knowledge=settings.use_knowledge,
     )
+
+
+def _once(load: Callable[[], Selector]) -> Callable[[], Selector]:
+    """Threads that ask together wait for one copy."""
+    lock, cached = threading.Lock(), cache(load)
+
+    def loaded() -> Selector:
+        with lock:
+            return cached()
+
+    return loaded
 
 
 def load_generator(name: str, settings: Settings) -> Generator:
@@ -102,9 +115,15 @@ def is_ready(settings: Settings) -> bool:
     """Whether loading will be quick and silent, so that it can run while the user types."""
     if settings.generator or settings.selector or settings.history:
         return False
-    # The verifier loads last.
-    return is_cached(_model_names(settings)[0], "generation") and is_cached(
-        ENTAILMENT_MODEL, "classification"
+    generator, selector, history = _model_names(settings)
+    models: list[tuple[str, hub.Task]] = [
+        (generator, "generation"),
+        (f"{selector}/ranker", "classification"),
+        (f"{selector}/reader", "span"),
+        (ENTAILMENT_MODEL, "classification"),
+    ]
+    return all(is_cached(*model) for model in models) and hub.is_downloaded(
+        formats.HISTORY.read(history)["base"]
     )
 
 

@@ -14,6 +14,7 @@ from rich import progress
 from rich.console import Console
 
 from knowledge import KnowledgeBase, UserError
+from knowledge.paths import is_url
 from pipeline import loading
 from pipeline.apps.batch_input import BatchInput, Row
 from pipeline.apps.batch_output import START_AGAIN, BatchOutput, Record
@@ -21,12 +22,16 @@ from pipeline.apps.batch_ray import Cluster, map_in_order
 from pipeline.apps.knowledge_choice import choose_knowledge
 from pipeline.apps.library import require_passages
 from pipeline.apps.terminal import explain, tell
+from pipeline.runtime.batching import map_in_threads
+from pipeline.runtime.machine import runtime_name
 from pipeline.settings import Settings
 
 if TYPE_CHECKING:
     from pipeline.chatbot import Chatbot
 
 Answered = tuple[Record, str]  # with its question
+
+ROWS_AT_ONCE = {"onnx": 1, "torch": 8, "cuda": 32}
 
 
 def run_batch(
@@ -56,7 +61,8 @@ def run_batch(
             tell(f"{output_path} already holds {done:,} of {total:,} rows.")
         if done < total:
             rest = itertools.islice(rows, done, None)
-            with closing(_answers(partial(recipe.prepare, origin), rest, total - done, cluster)) as answers:
+            prepare, rows_at_once = partial(recipe.prepare, origin), _rows_at_once(settings)
+            with closing(_answers(prepare, rest, total - done, cluster, rows_at_once)) as answers:
                 first = next(answers)  # so that a missing model costs no earlier output
                 output.begin(origin, keep_records=done > 0)
                 failed += _write_rest(itertools.chain([first], answers), output, done, total)
@@ -95,10 +101,22 @@ class Recipe:
         return partial(_answer, self.load_chatbot(base, self.settings))
 
 
+def _rows_at_once(settings: Settings) -> int:
+    """Torch joins these rows' calls into batches. Someone's server still gets one request at a time."""
+    return 1 if is_url(settings.generator or "") else ROWS_AT_ONCE[runtime_name()]
+
+
 def _answers(
-    prepare: Callable[[], Callable[[Row], Answered]], rows: Iterable[Row], count: int, cluster: Cluster | None
+    prepare: Callable[[], Callable[[Row], Answered]],
+    rows: Iterable[Row],
+    count: int,
+    cluster: Cluster | None,
+    rows_at_once: int,
 ) -> Generator[Answered, None, None]:
-    yield from map_in_order(cluster, prepare, rows, count) if cluster else map(prepare(), rows)
+    if cluster:
+        yield from map_in_order(cluster, prepare, rows, count)
+    else:
+        yield from map_in_threads(prepare(), rows, rows_at_once)
 
 
 def _answer(chatbot: "Chatbot", row: Row) -> Answered:

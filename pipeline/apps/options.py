@@ -126,6 +126,12 @@ def training_options(
     cpu_time: Annotated[
         bool, Option("--cpu-time", help="Count --max-minutes in processor time, not by the clock.")
     ] = False,
+    link_to: Annotated[
+        Path | None, Option(metavar="DIR", help="A knowledge base to search for rows that have no knowledge.")
+    ] = None,
+    heads: Annotated[
+        bool, Option(help="The generator also learns the dialogue's pattern and the question's type.")
+    ] = TrainingOptions.auxiliary_heads,
     preset: Annotated[Literal["tiny", "small", "paper"] | None, _survey("The model's size.")] = None,
     knowledge: Annotated[bool, _survey("Let the model read each row's knowledge.")] = True,
     teacher_forced_draft: Annotated[
@@ -146,6 +152,8 @@ def training_options(
         seed=seed,
         resume=resume,
         cpu_time=cpu_time,
+        link_to=link_to,
+        auxiliary_heads=heads,
         preset=preset,
         use_knowledge=knowledge,
         teacher_forced_draft=teacher_forced_draft,

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from knowledge import Passage
-from pipeline.runtime.decoding import DecodingOptions, StepModel, Tokens, decode
+from pipeline.runtime.decoding import forced_loss
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator import Generator, GroundedGenerator, build_prompt, encode_reply
+from pipeline.stages.generator import Generator, GroundedGenerator, reply_surprise
 from pipeline.stages.prompted_generator import PromptedGenerator
 from pipeline.training.rows import Row
 
@@ -25,30 +25,17 @@ def perplexity(generator: Generator, rows: Sequence[Row], use_knowledge: bool = 
 def _gold(row: Row) -> Evidence | None:
     """Without the row's `answer`, which is a piece of the very reply that is being predicted."""
     text = row.find_evidence()
-    return Evidence(Passage(0, "", row.title, "", "", None, None, "", text), (0, len(text))) if text else None
+    return replace(row.as_evidence(text), answer="") if text else None
 
 
 def _loss_function(generator: Generator) -> Callable[[Row, Evidence | None], Loss] | None:
     if isinstance(generator, GroundedGenerator):
-
-        def grounded(row: Row, evidence: Evidence | None) -> Loss:
-            subject, text = (evidence.subject, evidence.text) if evidence else ("", "")
-            tokenizer = generator.model.tokenizer
-            prompt = build_prompt(tokenizer, row.reading(), subject, text, "")
-            return _forced_loss(generator.model, prompt, encode_reply(tokenizer, row.reply))
-
-        return grounded
+        return lambda row, evidence: reply_surprise(generator.model, row.reading(), evidence, row.reply)
     if isinstance(generator, PromptedGenerator):
-        return lambda row, evidence: _forced_loss(
+        return lambda row, evidence: forced_loss(
             generator.model, generator.prompt(row.reading(), evidence), generator.encode_reply(row.reply)
         )
     return _survey_model_loss(generator)
-
-
-def _forced_loss(model: StepModel, prompt: Tokens, reply: Tokens) -> Loss:
-    target = [*reply, model.end_token]
-    (decoded,) = decode(model, [prompt], DecodingOptions(max_new_tokens=len(target)), prefixes=[target])
-    return -decoded.log_probability, len(decoded.tokens)
 
 
 def _survey_model_loss(generator: Generator) -> Callable[[Row, Evidence | None], Loss] | None:

@@ -132,8 +132,8 @@ class TransformerDecoder(nn.Module):
         self.norm = _final_norm(sizes)
         # The residual path carries each input token to the tied output layer, so an untrained decoder would
         # predict that very token again. Flipping half of the last gains cancels the echo.
-        last_norm: Any = self.norm if sizes.pre_norm else self.layers[-1].feed_forward.after
-        last_norm.weight.data[::2] = -1
+        norms = [module for module in self.modules() if isinstance(module, nn.LayerNorm)]
+        norms[-1].weight.data[::2] = -1
 
     def start(self, *sources: Encoded) -> DecoderState:
         return tuple(layer.start(sources) for layer in self.layers)

@@ -166,6 +166,13 @@ def decode(
     return [search.result() for search in searches]
 
 
+def forced_loss(model: StepModel, prompt: Tokens, reply: Tokens) -> tuple[float, int]:
+    """The summed cross-entropy of the reply and its end token, and the number of tokens that it is over."""
+    target = [*reply, model.end_token]
+    (decoded,) = decode(model, [prompt], DecodingOptions(max_new_tokens=len(target)), prefixes=[target])
+    return -decoded.log_probability, len(decoded.tokens)
+
+
 class _Search:
     """The rules for continuing one prompt, and the replies finished so far."""
 

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
+from pipeline.runtime.batching import Gathered
 from pipeline.runtime.exported import ExportUnavailable, OnnxFunction, open_session, prepare_model
 from pipeline.runtime.hub import load_tokenizer, position_limit, read_config
 from pipeline.runtime.machine import thread_count
@@ -42,7 +43,7 @@ def load_encoder(name: str, task: EncoderTask) -> Encoder:
     except ExportUnavailable:
         from pipeline.runtime.torch_backend import TorchEncoder
 
-        run = TorchEncoder(name, task)
+        run = Gathered(TorchEncoder(name, task))
     return Encoder(load_tokenizer(name), position_limit(config), labels, run)
 
 

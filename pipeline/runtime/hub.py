@@ -60,7 +60,7 @@ def fetch(name: str) -> Path:
 def model_folders(name: str) -> list[Path]:
     """Every folder that the model is made from: the base first, then each adapter on top of it."""
     folders = [fetch(name)]
-    while base := _base_name(folders[0]):
+    while base := base_name(folders[0]):
         if (base_folder := fetch(base)) in folders:
             raise UserError(f"The adapter {name} is its own base. Name the base model in {ADAPTER_CONFIG}.")
         folders.insert(0, base_folder)
@@ -72,7 +72,7 @@ def is_downloaded(name: str) -> bool:
     folder = _find_locally(name)
     if folder is None:
         return False
-    base = _base_name(folder)
+    base = base_name(folder)
     return base is None or _find_locally(base) is not None
 
 
@@ -154,7 +154,8 @@ def _read_json(file: Path) -> dict[str, Any]:
         raise UserError(f"Can't read {file}: {error}. Restore it, or name another model.") from error
 
 
-def _base_name(folder: Path) -> str | None:
+def base_name(folder: Path) -> str | None:
+    """The model that the folder's adapter sits on. None if it holds a whole model."""
     if not (folder / ADAPTER_CONFIG).is_file():
         return None
     if base := _read_json(folder / ADAPTER_CONFIG).get("base_model_name_or_path"):

@@ -16,6 +16,8 @@ from pipeline.runtime.hub import load_tokenizer, position_limit, read_config
 class LanguageModel(ABC):
     """A `StepModel` that is also `Rewindable`; decoding.py documents the methods."""
 
+    gains_from_batches = False
+
     def __init__(self, name: str) -> None:
         config = read_config(name)
         self.tokenizer = load_tokenizer(name)

@@ -67,9 +67,12 @@ class _State:
 
 
 class TorchLanguageModel(LanguageModel):
-    def __init__(self, name: str) -> None:
+    gains_from_batches = True
+
+    def __init__(self, name: str, model: Any = None) -> None:
+        """`model` is the module to run, if it is already loaded, as in training."""
         super().__init__(name)
-        self._model = place_for_inference(load_torch_model(name, "generation"))
+        self._model = model or place_for_inference(load_torch_model(name, "generation"))
         self._parameters = inspect.signature(self._model.forward).parameters
 
     def start(

@@ -1,18 +1,21 @@
 """The generate stage: GPT-2 says the evidence as a reply to the message."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from tokenizers import Tokenizer
 
-from pipeline.runtime.decoding import DecodingOptions, decode
+from pipeline.runtime.batching import Gathered
+from pipeline.runtime.decoding import DecodingOptions, decode, forced_loss
 from pipeline.runtime.language_models import LanguageModel
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.reading import Reading
 from pipeline.stages.words import WORD, clip, one_line
 
 MAX_REPLY_TOKENS = 80
+DECODING = DecodingOptions(max_new_tokens=MAX_REPLY_TOKENS, no_repeat_ngram_size=12)
 # GPT-2 numbers its tokens by frequency, so the first ones hold the punctuation and the function words.
 COMMON_TOKENS = 2000
 
@@ -52,26 +55,50 @@ def encode_reply(tokenizer: Tokenizer, text: str) -> list[int]:
     return tokenizer.encode(" " + one_line(text), add_special_tokens=False).ids
 
 
-@dataclass(frozen=True)
+def grounded_prompt(tokenizer: Tokenizer, reading: Reading, evidence: Evidence | None) -> list[int]:
+    parts = (evidence.subject, evidence.text, evidence.answer) if evidence else ("", "", "")
+    return build_prompt(tokenizer, reading, *parts)
+
+
+def reply_surprise(
+    model: LanguageModel, reading: Reading, evidence: Evidence | None, reply: str
+) -> tuple[float, int]:
+    """The summed cross-entropy of a given reply, and the number of its tokens."""
+    tokenizer = model.tokenizer
+    return forced_loss(model, grounded_prompt(tokenizer, reading, evidence), encode_reply(tokenizer, reply))
+
+
 class GroundedGenerator:
-    model: LanguageModel
-    # Limits the output layer to the evidence's words and common ones: the verifier would stop any other.
-    grounded_vocabulary: bool = True
+    def __init__(self, model: LanguageModel, grounded_vocabulary: bool = True) -> None:
+        self.model = model
+        # Limits the output layer to the evidence's words and common ones: the verifier would stop any other.
+        self.grounded_vocabulary = grounded_vocabulary
+        self._generate = Gathered(self.generate_all) if model.gains_from_batches else self.generate_all
 
     def generate(self, reading: Reading, evidence: Evidence | None) -> Draft:
+        return self._generate([(reading, evidence)])[0]
+
+    def generate_all(self, requests: Sequence[tuple[Reading, Evidence | None]]) -> list[Draft]:
+        prompts, sources, allowed = zip(*(self._inputs(*request) for request in requests), strict=True)
+        replies = decode(self.model, prompts, DECODING, sources, allowed_tokens=allowed)
+        return [Draft(one_line(self.model.tokenizer.decode(each.tokens)), each.ended) for each in replies]
+
+    def _inputs(
+        self, reading: Reading, evidence: Evidence | None
+    ) -> tuple[list[int], list[list[int]], set[int] | None]:
+        """The prompt, the texts that the reply is likely to copy, and the tokens that it may use."""
         tokenizer = self.model.tokenizer
-        subject, text, answer = (
-            (evidence.subject, evidence.text, evidence.answer) if evidence else ("", "", "")
-        )
-        prompt = build_prompt(tokenizer, reading, subject, text, answer)
+        prompt = grounded_prompt(tokenizer, reading, evidence)
         prompt = prompt[-max(1, self.model.max_tokens - MAX_REPLY_TOKENS) :]
+        subject, text = (evidence.subject, evidence.text) if evidence else ("", "")
         sources = [encode_reply(tokenizer, source) for source in (text, reading.message, subject)]
-        allowed = None
-        if evidence and self.grounded_vocabulary:
-            words = WORD.findall(f"{subject} {text}")
-            spellings = " ".join(f"{word} {word.lower()} {word.capitalize()}" for word in words)
-            common = range(min(COMMON_TOKENS, tokenizer.get_vocab_size()))
-            allowed = {*common, *prompt, *sources[0], *encode_reply(tokenizer, f"Yes, No, {spellings}")}
-        options = DecodingOptions(max_new_tokens=MAX_REPLY_TOKENS, no_repeat_ngram_size=12)
-        (decoded,) = decode(self.model, [prompt], options, [sources], allowed_tokens=[allowed])
-        return Draft(one_line(tokenizer.decode(decoded.tokens)), decoded.ended)
+        if not (evidence and self.grounded_vocabulary):
+            return prompt, sources, None
+        words = WORD.findall(f"{subject} {text}")
+        spellings = " ".join(f"{word} {word.lower()} {word.capitalize()}" for word in words)
+        common = range(min(COMMON_TOKENS, tokenizer.get_vocab_size()))
+        return (
+            prompt,
+            sources,
+            {*common, *prompt, *sources[0], *encode_reply(tokenizer, f"Yes, No, {spellings}")},
+        )

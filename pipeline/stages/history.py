@@ -12,7 +12,7 @@ from knowledge.analysis import terms
 from pipeline.conversation import Conversation, Turn
 from pipeline.stages.acts import ACTS, is_social, kind_of_reply, plain_act
 from pipeline.stages.language import is_english
-from pipeline.stages.reading import Reading
+from pipeline.stages.reading import Reading, asks
 from pipeline.stages.word_memory import WordMemory
 from pipeline.stages.words import count_words
 
@@ -27,7 +27,6 @@ TOPIC_WEIGHT = 0.15  # in search, of any word of the current topic
 LEAST_WEIGHT = 0.05
 TURNS_LOOKED_BACK = 20
 
-_ASKS = re.compile(r"\?|\b(who|what|when|where|why|which|how)\b", re.IGNORECASE)
 _ASKING_ACTS = ("more", "catalogue", "wellbeing", "identity")
 _PRONOUN = re.compile(r"\b(he|she|him|her|his|they|them|their|its)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"(?<![其吉])[他她它]|其(?!他)|[这那该此]|呢")
@@ -95,13 +94,13 @@ class IncrementalHistory:
         act_odds = np.exp(acts - acts.max())
         if act_odds[1:].sum() < SURE_OF_ACT * act_odds.sum():
             return _in_context(message, state, links, carry)
-        act, asks = ACTS[1 + int(acts[1:].argmax())], _ASKS.search(message)
-        if asks and act in ("more", "catalogue") and state.last_turn:  # "Can you name another?"
+        act = ACTS[1 + int(acts[1:].argmax())]
+        if asks(message) and act in ("more", "catalogue") and state.last_turn:  # "Can you name another?"
             return replace(_in_context(message, state, links, carry), otherwise=act)
         if self.social_words.issuperset(terms(message)):
             return Reading(message, act)
         # "Are you open on Sunday?" sounds personal, so a word with content sends it to the sources first.
-        return Reading(message, otherwise=act if act in _ASKING_ACTS or not asks else None)
+        return Reading(message, otherwise=act if act in _ASKING_ACTS or not asks(message) else None)
 
     def _catch_up(self, conversation: Conversation) -> HistoryState:
         state: HistoryState = conversation.state or HistoryState(self.first_state)

@@ -13,6 +13,7 @@ MAX_MESSAGE_BYTES = 600  # about 100 words
 TOPIC_TERMS = 3
 CONTEXT_WORDS = 20  # of the previous message, and of its reply
 
+_ASKS = re.compile(r"\?|\b(who|what|when|where|why|which|how)\b", re.IGNORECASE)
 _POLAR = re.compile(
     r"(^|[.!?,] )((and|but|so|ok|oh) )?(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|"
     r"must|may|am)(n't)? (?!you (know|tell|explain|give|describe|name|say|list|share)\b)(?!.* or )"
@@ -32,6 +33,10 @@ _NAMES_A_TOPIC = re.compile(
 _MORE_THAN_A_NAME = re.compile(
     r"\b(of|for|in|to|wh(o|at|en|ere|y|ich)|how|is|are|do|does|did|can)\b", re.IGNORECASE
 )
+
+
+def asks(message: str) -> bool:
+    return bool(_ASKS.search(message))
 
 
 def is_polar(message: str) -> bool:
@@ -86,12 +91,16 @@ class Reading:
         return f"{self.message} ({' '.join(self.carried)})" if self.carried else self.message
 
     @property
+    def request(self) -> str:
+        """What passages are ranked for. The turn before would draw the ranker back to its own passage."""
+        names_a_topic = self.topic and not self.message.casefold().startswith("wh")
+        return f"What is {self.topic}?" if names_a_topic else self.standalone
+
+    @property
     def question(self) -> str:
-        """What the selector's models read."""
-        if self.topic and not self.message.casefold().startswith("wh"):
-            return f"What is {self.topic}?"
+        """What sentences are read and ranked for."""
         if self.previous is None:
-            return self.standalone
+            return self.request
         said = (
             " ".join(text.split()[:CONTEXT_WORDS]) for text in (self.previous.message, self.previous.reply)
         )

@@ -50,13 +50,13 @@ class BertSelector:
 
     def select(self, reading: Reading, hits: Sequence[Hit], is_stale: IsStale) -> Selection:
         scored = [
-            Scored(each.evidence, each.retrieval_score, self._log_odds(each.signals))
+            Scored(each.evidence, each.retrieval_score, self.log_odds(each.signals))
             for each in self.finalists(reading, hits, is_stale)
         ]
         best = max(scored, key=lambda each: each.log_odds, default=None)
         return choose(scored, _least_confidence(reading, best.evidence)) if best else Selection()
 
-    def _log_odds(self, signals: Mapping[str, float]) -> float:
+    def log_odds(self, signals: Mapping[str, float]) -> float:
         return sum(weight * signals[name] for name, weight in self.calibration.items())
 
     def finalists(self, reading: Reading, hits: Sequence[Hit], is_stale: IsStale) -> list[Finalist]:
@@ -66,7 +66,9 @@ class BertSelector:
             for rank, hit in enumerate(hits)
             if hit.score >= hits[0].score * (LEAST_RETRIEVAL_SHARE if rank < PASSAGES_RANKED else NEAR_TIE)
         ]
-        ranks = relevance(self.ranker, question, [(passage_subject(h.passage), h.passage.text) for h in hits])
+        ranks = relevance(
+            self.ranker, reading.request, [(passage_subject(h.passage), h.passage.text) for h in hits]
+        )
         marks: list[tuple[int, Marked]] = []
         for index in np.argsort(-ranks)[:PASSAGES_READ].tolist():
             is_sure = any(marked.margin > SURE_SPAN for _, marked in marks)
@@ -139,6 +141,12 @@ def _wording_signals(reading: Reading, evidence: Evidence, scores: Mapping[str, 
         "answer_in_message": coverage(evidence.answer, message),
         "no_short_answer": float(not evidence.answer),
         "polar": float(is_polar(message)),
+        "words_in_subject": coverage(message, evidence.subject),
+        "said_before": max((coverage(evidence.text, turn.reply) for turn in reading.turns), default=0.0) ** 2,
+        "answer_said_before": max((coverage(evidence.answer, t.reply) for t in reading.turns), default=0.0),
+        # A sentence that tells little beyond the message's own words is no answer to it.
+        "sentence_in_message": coverage(evidence.text, message),
+        "sentence_length": float(np.log(count_words(evidence.text) / 20)),
     }
     # How far each model can be trusted depends on the kind of message.
     kinds = {

@@ -11,6 +11,7 @@ import peft
 import torch
 from safetensors.torch import save
 
+from pipeline.runtime import hub
 from pipeline.runtime.formats import write_whole
 from pipeline.runtime.torch_models import Task, load_torch_model
 
@@ -20,13 +21,21 @@ LENGTH_STEP = 8
 
 
 def with_adapter(name: str, task: Task, **config_changes: Any) -> Any:
-    """The model, frozen, with a trainable adapter on each linear layer."""
+    """The model, frozen, with a trainable adapter on each linear layer.
+
+    If `name` is an adapter, a copy of it goes on learning, so the result doesn't depend on its folder.
+    """
+    folder = hub.fetch(name)
+    adapted = hub.base_name(folder)
+    base = adapted or name
     # A folder is named in full, since the adapter may be loaded from anywhere.
-    base = str(Path(name).resolve()) if Path(name).is_dir() else name
+    base = str(Path(base).resolve()) if Path(base).is_dir() else base
     model = load_torch_model(base, task, **config_changes)
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 0.0  # on a CPU it is slow, and an epoch or two doesn't overfit
+    if adapted:
+        return peft.PeftModel.from_pretrained(model, folder, is_trainable=True, torch_device="cpu")
     config = peft.LoraConfig(r=LORA_RANK, lora_alpha=2 * LORA_RANK, target_modules="all-linear")
     with warnings.catch_warnings(action="ignore"):  # peft announces that GPT-2's weights are transposed
         return peft.get_peft_model(model, config)

@@ -13,7 +13,7 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from knowledge.sentences import sentence_spans
 from pipeline.stages.acts import fixed_reply
@@ -29,6 +29,15 @@ EVALUATION_ARTICLES = word_set("""
 _FIRST_OR_SECOND_PERSON = re.compile(r"\b(i|me|my|we|our|you|your)\b|[?!]", re.IGNORECASE)
 
 Record = dict[str, Any]
+
+
+class Document(NamedTuple):
+    title: str
+    text: str
+    heading: str = ""
+
+    def labels(self) -> Record:
+        return {"title": self.title, "heading": self.heading, "knowledge": [self.text]}
 
 
 def _json_lines(path: Path) -> list[Any]:
@@ -71,59 +80,94 @@ def _squad(folder: Path) -> list[Record]:
         return json.loads(archive.read("dev-v1.1.json"))["data"]
 
 
-def documents(folder: Path) -> dict[str, tuple[str, str]]:
-    """The title and text of every document that the labels may name."""
-    found = {key: (title, text) for key, title, text, _ in _squad_sections(_squad(folder))}
+def _qed(folder: Path) -> Iterator[tuple[Record, Document]]:
     for item in _json_lines(folder / "qed/qed-dev.jsonlines"):
-        found[f"qed:{item['example_id']}"] = (item["title_text"], _detokenise(item["paragraph_text"]))
+        yield item, Document(item["title_text"], _detokenise(item["paragraph_text"]))
+
+
+def _clapnq(folder: Path) -> Iterator[tuple[Record, Document]]:
     for path in sorted(folder.glob("clapnq/annotated_data/dev/*.jsonl")):
         for item in _json_lines(path):
-            passage = item["passages"][0]
-            found[f"clapnq:{item['id']}"] = (passage["title"], _detokenise(passage["text"]))
+            yield item, Document(item["passages"][0]["title"], _detokenise(item["passages"][0]["text"]))
+
+
+def _headings() -> dict[str, str]:
+    """SQuAD's paragraphs come without the headings that most documents have, so some were written."""
+    return {item["document"]: item["heading"] for item in _json_lines(LABELS / "headings.jsonl")}
+
+
+def documents(folder: Path) -> dict[str, Document]:
+    """Every document that the labels may name."""
+    headings = _headings()
+    found = {
+        key: Document(title, text, headings.get(key, ""))
+        for key, title, text, _ in _squad_sections(_squad(folder))
+    }
+    found |= {f"qed:{item['example_id']}": document for item, document in _qed(folder)}
+    found |= {f"clapnq:{item['id']}": document for item, document in _clapnq(folder)}
     for path in sorted(folder.glob("wikinews/*.csv")):
         with path.open(encoding="utf-8") as file:
             found |= {
-                f"wikinews:{item['url']}": (item["title"], item["text"]) for item in csv.DictReader(file)
+                f"wikinews:{row['url']}": Document(row["title"], row["text"]) for row in csv.DictReader(file)
             }
     for item in _json_lines(LABELS / "invented_documents.jsonl"):
-        found[item["document"]] = (item["title"], item["text"])
+        found[item["document"]] = Document(item["title"], item["text"], item.get("heading", ""))
     return found
 
 
 def conversation_rows(folder: Path) -> Iterator[Record]:
-    texts = documents(folder)
+    known = documents(folder)
     for conversation in _json_lines(LABELS / "conversations.jsonl"):
-        title, text = texts[conversation["document"]]
         history: list[str] = []
         for turn in conversation["turns"]:
-            message = turn["message"]
-            labels = {"title": title, "standalone": turn.get("standalone", message)}
+            message, document = turn["message"], known[turn.get("document", conversation["document"])]
+            labels = {"title": document.title, "standalone": turn.get("standalone", message)}
             reply = turn.get("reply") or fixed_reply("not_found", message)
             if turn.get("opener"):
                 reply = "What would you like to know?"
             else:
-                evidence = text[slice(*turn["evidence"])] if "evidence" in turn else ""
-                labels |= {"knowledge": [text], "evidence": evidence, "answer": turn.get("answer", "")}
+                evidence = document.text[slice(*turn["evidence"])] if "evidence" in turn else ""
+                labels |= document.labels() | {"evidence": evidence, "answer": turn.get("answer", "")}
             yield _row(history, message, reply, **labels)
             history += [message, reply]
+
+
+def search_query_rows(folder: Path) -> Iterator[Record]:
+    """What people typed into a search engine, with the sentence that annotators chose. For the selector."""
+    labelled = [
+        (item["question_text"], document, sentence["string"], item["original_nq_answers"][0])
+        for item, document in _qed(folder)
+        if (sentence := item["annotation"].get("selected_sentence"))
+    ]
+    labelled += [
+        (item["input"], document, next(iter(item["output"][0]["selected_sentences"]), ""), [])
+        for item, document in _clapnq(folder)
+    ]
+    for question, document, sentence, spans in labelled:
+        evidence, answer = _detokenise(sentence), _detokenise(spans[0]["string"]) if len(spans) == 1 else ""
+        if evidence in document.text and document.title.replace(" ", "_") not in EVALUATION_ARTICLES:
+            labels = {"evidence": evidence, "answer": answer if answer in evidence else ""}
+            yield _row([], question, "", standalone=question, **labels, **document.labels())
 
 
 def squad_rows(folder: Path) -> Iterator[Record]:
     """People's questions. Those without a model-written reply train the selector alone."""
     replies = {item["id"]: item["reply"] for item in _json_lines(LABELS / "squad_replies.jsonl")}
+    headings = _headings()
     (second_version,) = folder.glob("squad20_dev_half/**/dev-v2.0.json")
     for articles, impossible in (
         (_squad(folder), False),
         (json.loads(second_version.read_bytes())["data"], True),
     ):
-        for _, title, text, paragraphs in _squad_sections(articles):
+        for key, title, text, paragraphs in _squad_sections(articles):
+            document = Document(title, text, headings.get(key, ""))
             for paragraph in paragraphs:
                 context = paragraph["context"]
                 for question in paragraph["qas"]:
                     if question.get("is_impossible", False) != impossible:
                         continue
                     evidence, answer = ("", "") if impossible else _answer_in(context, question["answers"][0])
-                    labels = {"title": title, "knowledge": [text], "evidence": evidence, "answer": answer}
+                    labels = document.labels() | {"evidence": evidence, "answer": answer}
                     yield _row([], question["question"].strip(), replies.get(question["id"], ""), **labels)
 
 
@@ -162,9 +206,12 @@ def small_talk_rows(folder: Path) -> Iterator[Record]:
         yield _row([], item["message"], "", act=item["act"])
 
 
+SOURCES = (conversation_rows, squad_rows, search_query_rows, wizard_rows, cast_rows, small_talk_rows)
+
+
 def main(folder: Path, out: Path) -> None:
     with out.open("w", encoding="utf-8") as file:
-        for source in (conversation_rows, squad_rows, wizard_rows, cast_rows, small_talk_rows):
+        for source in SOURCES:
             rows = list(source(folder))
             file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
             print(f"{source.__name__}: {len(rows)}", file=sys.stderr)

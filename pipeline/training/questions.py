@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,7 +33,9 @@ class Question:
         evidence = " ".join(gold.text[slice(*span)].split())
         text = " ".join(text.split())
         if self.row.answer:
-            return passage.title == gold.title and self.row.answer in text
+            return passage.title == gold.title and bool(
+                re.search(rf"(?<!\w){re.escape(self.row.answer)}(?!\w)", text)
+            )
         return text in evidence or evidence in text
 
     @property
@@ -77,7 +80,7 @@ def pose_questions(
     numbers = {
         document: str(number)
         for number, document in enumerate(
-            {(row.title, text): 0 for row in (*training, *validation) for text in row.knowledge}
+            {(row.subject, text): 0 for row in (*training, *validation) for text in row.knowledge}
         )
     }
     with tempfile.TemporaryDirectory() as folder:
@@ -94,7 +97,9 @@ def pose_questions(
                 questions = []
                 for row in with_terse_replies([row for row in rows if row.knowledge]):
                     own = [
-                        each for text in row.knowledge for each in passages.get(numbers[row.title, text], ())
+                        each
+                        for text in row.knowledge
+                        for each in passages.get(numbers[row.subject, text], ())
                     ]
                     evidence = row.find_evidence()
                     gold = _locate(evidence, own)

@@ -7,17 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from knowledge import Passage
 from knowledge.analysis import terms
+from knowledge.dates import parse_date
 from knowledge.errors import UserError
 from knowledge.readers.records import read_records
 from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn, split_transcript
 from pipeline.stages.acts import ACTS, Act
+from pipeline.stages.evidence import Evidence, subject_of
 from pipeline.stages.history import without_fixed_reply
 from pipeline.stages.reading import Reading
 from pipeline.stages.word_memory import keyed_words
 
 VALIDATION_PERCENT = 12
+_TEXT_FIELDS = ("title", "heading", "date", "evidence", "answer", "standalone", "act", "goal")
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,26 @@ class Row:
     act: Act = "question"
     goal: str = ""
     candidates: tuple[str, ...] = ()
+    heading: str = ""
+    date: str = ""
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.title, self.heading)
+
+    def sentences(self) -> list[str]:
+        return [text[start:end] for text in self.knowledge for start, end in sentence_spans(text)]
+
+    def as_evidence(self, text: str) -> Evidence:
+        """Some of the knowledge as the selector would hand it on, with the answer if it holds that."""
+        passage = Passage(0, "", self.title, "", "", None, None, self.heading, text)
+        return Evidence(passage, (0, len(text)), self.answer if self.answer in text else "")
 
     def find_evidence(self) -> str:
         """Unless labelled: the sentence that shares most with the reply (KnowledGPT's pseudo-label)."""
         if self.evidence is not None:
             return self.evidence
-        sentences = [text[start:end] for text in self.knowledge for start, end in sentence_spans(text)]
-        best = max(sentences, key=lambda sentence: overlap(sentence, self.reply), default="")
+        best = max(self.sentences(), key=lambda sentence: overlap(sentence, self.reply), default="")
         return best if overlap(best, self.reply) else ""
 
     def needed_words(self) -> dict[str, str]:
@@ -91,13 +108,15 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
     if not isinstance(messages, list) or not isinstance(target, dict) or target.get("role") != "assistant":
         raise UserError('"messages" must be a list that ends with the assistant\'s reply')
     conversation, message = split_transcript(messages[:-1])
-    labels = {name: fields.get(name) for name in ("title", "evidence", "answer", "standalone", "act", "goal")}
+    labels = {name: fields.get(name) for name in _TEXT_FIELDS}
     given: dict[str, Any] = {name: value for name, value in labels.items() if value is not None}
     given["reply"] = target.get("content")
     if wrong := [name for name, value in given.items() if not isinstance(value, str)]:
         raise UserError(f'"{wrong[0]}" must be text')
     if given.get("act", "question") not in ACTS:
         raise UserError(f'"act" must be one of {", ".join(ACTS)}')
+    if given.get("date"):
+        given["date"] = parse_date(given["date"])
     for name in ("knowledge", "candidates"):
         texts = fields.get(name) or []
         texts = [texts] if isinstance(texts, str) else texts

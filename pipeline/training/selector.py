@@ -40,13 +40,16 @@ class Example:
     target: Span = (0, 0)  # the first token stands for "no answer"
 
 
-def collate(examples: Sequence[Example]) -> dict[str, Any]:
-    encodings = [encoding for example in examples for encoding in example.encodings]
-    inputs = {
+def encoder_inputs(encodings: Sequence[Encoding]) -> dict[str, Tensor]:
+    return {
         "input_ids": pad([encoding.ids for encoding in encodings]),
         "token_type_ids": pad([encoding.type_ids for encoding in encodings]),
         "attention_mask": pad([encoding.attention_mask for encoding in encodings]),
     }
+
+
+def collate(examples: Sequence[Example]) -> dict[str, Any]:
+    inputs = encoder_inputs([encoding for example in examples for encoding in example.encodings])
     sizes = [len(example.encodings) for example in examples]
     return {"inputs": inputs, "sizes": sizes, "targets": torch.tensor([each.target for each in examples])}
 
@@ -103,14 +106,14 @@ def ranker_examples(questions: Sequence[Question], tokenizer: Tokenizer) -> list
         others = [other for other in others if not question.row.answer or question.row.answer not in other]
         subject = _subject(passage, question, chance)
         rivals = [(subject and passage_subject(rival), rival.text) for rival in question.rivals]
-        groups = [[(subject, passage.text), *rivals[:RANKER_NEGATIVES]]]
+        reading = imperfect_reading(question.row, chance)
+        groups = [(reading.request, [(subject, passage.text), *rivals[:RANKER_NEGATIVES]])]
         if chance.random() < SENTENCE_GROUP_SHARE:
             sentences = [passage.text[start:end], *chance.sample(others, min(len(others), RANKER_NEGATIVES))]
-            groups.append([(subject, sentence) for sentence in sentences])
-        asked = imperfect_reading(question.row, chance).question
+            groups.append((reading.question, [(subject, sentence) for sentence in sentences]))
         examples += [
             Example([encode_candidate(tokenizer, asked, *text)[0] for text in group])
-            for group in groups
+            for asked, group in groups
             if len(group) > 1
         ]
     return examples

@@ -50,6 +50,7 @@ class Job(Generic[Example]):
     batch_size: int
     learning_rate: float
     order: Callable[[Example], Any] | None = None  # what a batch's examples are alike in, if not in length
+    before_step: Callable[[float], None] | None = None  # told the share of the run that is done
 
 
 @dataclass
@@ -163,6 +164,8 @@ class _Run:
         warmup = (progress.completed + 1 / self.total_steps) / WARMUP_SHARE
         for group in self.optimizer.param_groups:
             group["lr"] = self.job.learning_rate * min(warmup, 1 - progress.completed)
+        if self.job.before_step:
+            self.job.before_step(progress.completed)
         examples = [self.job.training[index] for index in indices]
         self.objective.train()
         # Gradients are averaged over processes, so each scales its share of the sum back up.

@@ -1,14 +1,17 @@
 """Users' own dialogues, with no labels beyond `knowledge`, train each stage into something that loads."""
 
 import json
+import shutil
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from knowledge import UserError
 from pipeline.conversation import Conversation, Turn
 from pipeline.loading import load_chatbot
-from pipeline.settings import Settings
+from pipeline.settings import SHIPPED_WEIGHTS, Settings
+from pipeline.training import joint
 from pipeline.training.options import TrainingOptions
 from pipeline.training.recipes import train
 from pipeline.training.rows import hold_out, read_rows
@@ -50,6 +53,36 @@ def test_a_bad_row_is_named(dialogues):
         read_rows(dialogues)
 
 
+@pytest.fixture
+def in_torch_on_one_thread(monkeypatch):
+    monkeypatch.setenv("GROUNDCHAT_RUNTIME", "torch")  # spares the exports
+    # With such small batches, threads gain nothing and stall each other on a busy machine.
+    monkeypatch.setenv("GROUNDCHAT_THREADS", "1")
+    torch.set_num_threads(1)
+
+
+def answers_from(settings):
+    conversation, facts = Conversation([Turn("Hello", "Hi.")]), ["The Ilkley bridge opened in 1950."]
+    reply = load_chatbot(None, settings).reply(conversation, "When did the Ilkley bridge open?", facts)
+    return reply.trace.candidates[0].text == facts[0]
+
+
+@pytest.mark.real_weights
+def test_joint_training_moves_both_models_and_its_result_stands_alone(
+    dialogues, tmp_path, in_torch_on_one_thread, monkeypatch
+):
+    monkeypatch.setattr(joint, "EXPLORATION_TEMPERATURE", 100)  # or on such easy rows it never errs
+    start, out = shutil.copytree(SHIPPED_WEIGHTS, tmp_path / "start"), tmp_path / "joint"
+    train("joint", dialogues, out, TrainingOptions(max_steps=2, learning_rate=1e-3, start_from=str(start)))
+    shutil.rmtree(start)
+    for part, moves in [("generator", True), ("selector/ranker", True), ("selector/reader", False)]:
+        before, after = (
+            load_file(root / part / "adapter_model.safetensors") for root in (SHIPPED_WEIGHTS, out)
+        )
+        assert any(not before[name].equal(after[name]) for name in before) == moves
+    assert answers_from(Settings(generator=str(out / "generator"), selector=str(out / "selector")))
+
+
 @pytest.mark.real_weights
 @pytest.mark.parametrize(
     ("stage", "steps", "log"),
@@ -60,20 +93,10 @@ def test_a_bad_row_is_named(dialogues):
     ],
 )
 def test_a_trained_stage_improves_and_takes_part_in_a_turn(
-    stage, steps, log, dialogues, tmp_path, monkeypatch
+    stage, steps, log, dialogues, tmp_path, in_torch_on_one_thread
 ):
-    monkeypatch.setenv("GROUNDCHAT_RUNTIME", "torch")  # spares the exports
-    # With such small batches, threads gain nothing and stall each other on a busy machine.
-    monkeypatch.setenv("GROUNDCHAT_THREADS", "1")
-    torch.set_num_threads(1)
     out = tmp_path / stage
     train(stage, dialogues, out, TrainingOptions(max_steps=steps, batch_size=4))
     losses = [json.loads(line)["validation_loss"] for line in (out / log).read_text().splitlines()]
     assert losses[-1] < losses[0]
-
-    chatbot = load_chatbot(None, Settings(**{stage: str(out)}))
-    conversation = Conversation([Turn("Hello", "Hi.")])
-    reply = chatbot.reply(
-        conversation, "When did the Ilkley bridge open?", ["The Ilkley bridge opened in 1950."]
-    )
-    assert reply.trace.candidates[0].text == "The Ilkley bridge opened in 1950."
+    assert answers_from(Settings(**{stage: str(out)}))
