@@ -9,7 +9,7 @@ from knowledge.documents import Document, Reading
 from knowledge.errors import UserError
 
 # Raise this with any change that alters passages: the next ingest then reads every file again.
-READERS_VERSION = 1
+READERS_VERSION = 2
 
 MAX_FILE_BYTES = 200_000_000
 MAX_MARKUP_BYTES = 50_000_000  # a parsed tree takes many times the size of its text
