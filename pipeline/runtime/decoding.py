@@ -3,7 +3,7 @@
 Shapes: T counts the tokens of one row in one step, and V the tokens that the row may produce.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
@@ -12,6 +12,7 @@ import numpy as np
 from pipeline.runtime.drafting import Drafter
 
 Tokens = Sequence[int]
+Bans = Callable[[list[int]], Tokens]  # the tokens that may not follow a reply so far
 
 
 class StepModel(Protocol):
@@ -116,12 +117,14 @@ def decode(
     *,
     allowed_tokens: Sequence[Collection[int] | None] | None = None,
     prefixes: Sequence[Tokens] | None = None,
+    bans: Sequence[Bans] | None = None,
 ) -> list[Decoded]:
     """Continue each prompt. A prompt's result doesn't depend on the others.
 
-    The last three arguments have an entry per prompt. `draft_sources` are token sequences that the reply is
+    The last four arguments have an entry per prompt. `draft_sources` are token sequences that the reply is
     likely to copy; they change only the speed. `allowed_tokens` restricts the reply's vocabulary, to which
     the end tokens and the prefix are added. `prefixes` are what the replies must start with.
+    `bans` may name only tokens of that vocabulary.
     """
     searches = [
         _Search(
@@ -131,6 +134,7 @@ def decode(
             draft_sources=draft_sources[index] if draft_sources else (),
             allowed_tokens=allowed_tokens[index] if allowed_tokens else None,
             prefix=prefixes[index] if prefixes else (),
+            bans=bans[index] if bans else None,
         )
         for index, prompt in enumerate(prompts)
     ]
@@ -185,10 +189,11 @@ class _Search:
         draft_sources: Sequence[Tokens],
         allowed_tokens: Collection[int] | None,
         prefix: Tokens,
+        bans: Bans | None,
     ) -> None:
         if not 0 < len(prompt) <= model.max_tokens:
             raise ValueError(f"A prompt needs 1 to {model.max_tokens} tokens, not {len(prompt)}")
-        self.prompt, self.options, self.prefix = prompt, options, list(prefix)
+        self.prompt, self.options, self.prefix, self.bans = prompt, options, list(prefix), bans
         self.room = min(options.max_new_tokens, model.max_tokens - len(prompt))
         self.end_tokens = [model.end_token, *options.stop_tokens]
         self.vocabulary = None
@@ -268,6 +273,8 @@ class _Search:
             scores[self._columns(reply)] -= np.log(self.options.repetition_penalty)
         if self.options.no_repeat_ngram_size:
             scores[self._columns(_repeating_tokens(reply, self.options.no_repeat_ngram_size))] = -np.inf
+        if self.bans:
+            scores[self._columns(self.bans(reply))] = -np.inf
         if len(reply) < self.options.min_new_tokens:
             scores[self._columns(self.end_tokens)] = -np.inf
         return scores if scores.max() > -np.inf else self._force(self.end_tokens[0], logits)

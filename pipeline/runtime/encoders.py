@@ -62,8 +62,12 @@ class _OnnxEncoder:
     def __call__(self, encodings: Sequence[Encoding]) -> list[np.ndarray]:
         token_ids = [np.array([each.ids], dtype=np.int64) for each in encodings]
         type_ids = [np.array([each.type_ids], dtype=np.int64) for each in encodings]
-        if self._threads == 1 or len(encodings) < 2 * self._threads:
+        if self._threads == 1 or len(encodings) < self._threads:
             return list(map(self._graph, token_ids, type_ids))
         # With inputs enough for every core, each takes whole ones and never waits for another's operator.
         with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(self._single_threaded_graph, token_ids, type_ids))
+            # Longest first, so that the cores finish together.
+            order = sorted(range(len(encodings)), key=lambda index: -len(encodings[index]))
+            graph = self._single_threaded_graph
+            runs = {index: pool.submit(graph, token_ids[index], type_ids[index]) for index in order}
+        return [runs[index].result() for index in range(len(encodings))]

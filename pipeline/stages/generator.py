@@ -8,7 +8,7 @@ from typing import Protocol
 from tokenizers import Tokenizer
 
 from pipeline.runtime.batching import Gathered
-from pipeline.runtime.decoding import DecodingOptions, decode, forced_loss
+from pipeline.runtime.decoding import Bans, DecodingOptions, decode, forced_loss
 from pipeline.runtime.language_models import LanguageModel
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.reading import Reading
@@ -68,6 +68,18 @@ def reply_surprise(
     return forced_loss(model, grounded_prompt(tokenizer, reading, evidence), encode_reply(tokenizer, reply))
 
 
+def ban_early_stop(tokenizer: Tokenizer, evidence: Evidence | None) -> Bans:
+    """GPT-2 likes to end on a clause of the evidence that comes before the answer. It must read on instead."""
+    answer = evidence.answer if evidence else ""
+    before = encode_reply(tokenizer, evidence.text.partition(answer)[0]) if evidence and answer else []
+    stop = tokenizer.encode(".", add_special_tokens=False).ids[-1]
+    # The source's own full stops stay open to it, as in "U.S." or at a sentence's end.
+    places = {tuple(before[end - 2 : end]) for end in range(2, len(before)) if before[end] != stop}
+    return lambda reply: (
+        [stop] if tuple(reply[-2:]) in places and answer not in tokenizer.decode(reply) else []
+    )
+
+
 class GroundedGenerator:
     def __init__(self, model: LanguageModel, grounded_vocabulary: bool = True) -> None:
         self.model = model
@@ -80,7 +92,8 @@ class GroundedGenerator:
 
     def generate_all(self, requests: Sequence[tuple[Reading, Evidence | None]]) -> list[Draft]:
         prompts, sources, allowed = zip(*(self._inputs(*request) for request in requests), strict=True)
-        replies = decode(self.model, prompts, DECODING, sources, allowed_tokens=allowed)
+        bans = [ban_early_stop(self.model.tokenizer, evidence) for _, evidence in requests]
+        replies = decode(self.model, prompts, DECODING, sources, allowed_tokens=allowed, bans=bans)
         return [Draft(one_line(self.model.tokenizer.decode(each.tokens)), each.ended) for each in replies]
 
     def _inputs(
@@ -100,5 +113,5 @@ class GroundedGenerator:
         return (
             prompt,
             sources,
-            {*common, *prompt, *sources[0], *encode_reply(tokenizer, f"Yes, No, {spellings}")},
+            {*common, *prompt, *sources[0], *encode_reply(tokenizer, f"Yes, No. {spellings}")},
         )

@@ -22,7 +22,7 @@ _LATIN_END = 0x24F
 
 def is_english(text: str) -> bool:
     """True unless another script, or another language's function words, prevail."""
-    letters = [character for character in text if character.isalpha()]
+    letters = [] if text.isascii() else [character for character in text if character.isalpha()]
     if sum(ord(letter) > _LATIN_END for letter in letters) > 0.3 * len(letters):
         return False
     words = re.findall(r"[^\W\d]+", text)

@@ -14,6 +14,8 @@ TOPIC_TERMS = 3
 CONTEXT_WORDS = 20  # of the previous message, and of its reply
 
 _ASKS = re.compile(r"\?|\b(who|what|when|where|why|which|how)\b", re.IGNORECASE)
+_ROW_OF_SYMBOLS = re.compile(r"([^\w\s])\1{3,}")
+_SENTENCE_BREAK = re.compile(r"(?<=\w\w[.!?]) ")
 _POLAR = re.compile(
     r"(^|[.!?,] )((and|but|so|ok|oh) )?(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|"
     r"must|may|am)(n't)? (?!you (know|tell|explain|give|describe|name|say|list|share)\b)(?!.* or )"
@@ -64,6 +66,12 @@ def fit_message(message: str) -> tuple[str, tuple[str, ...]]:
     return kept.decode(errors="ignore").strip(), (warning,)
 
 
+def _without_repeats(message: str) -> str:
+    """A row of emoji, or a sentence pasted again and again, would drown the question for the models."""
+    sentences = _SENTENCE_BREAK.split(_ROW_OF_SYMBOLS.sub(r"\1", message))
+    return " ".join(dict.fromkeys(sentences))
+
+
 @dataclass(frozen=True)
 class Reading:
     message: str
@@ -88,7 +96,8 @@ class Reading:
 
     @property
     def standalone(self) -> str:
-        return f"{self.message} ({' '.join(self.carried)})" if self.carried else self.message
+        message = _without_repeats(self.message)
+        return f"{message} ({' '.join(self.carried)})" if self.carried else message
 
     @property
     def request(self) -> str:

@@ -16,11 +16,13 @@ from pipeline.stages.reading import Reading, is_polar
 from pipeline.stages.words import WORD, count_words, coverage
 
 # The cascade: each step passes on only what is near its best.
+PASSAGES_RANKED_FIRST = 2
+SURE_PASSAGE = 3.5
 PASSAGES_RANKED = 8
 LEAST_RETRIEVAL_SHARE = 0.5
 NEAR_TIE = 0.75  # BM25 can't tell such passages from its best, as with a short question, so more are ranked
 PASSAGES_READ = 3
-PASSAGE_MARGIN = 6.0
+PASSAGE_MARGIN = 3.0
 PASSAGE_MARGIN_ONCE_SURE = 2.0
 SURE_SPAN = 5.0
 SENTENCES_PER_PASSAGE = 3
@@ -66,9 +68,7 @@ class BertSelector:
             for rank, hit in enumerate(hits)
             if hit.score >= hits[0].score * (LEAST_RETRIEVAL_SHARE if rank < PASSAGES_RANKED else NEAR_TIE)
         ]
-        ranks = relevance(
-            self.ranker, reading.request, [(passage_subject(h.passage), h.passage.text) for h in hits]
-        )
+        ranks = self._rank(reading.request, hits)
         marks: list[tuple[int, Marked]] = []
         for index in np.argsort(-ranks)[:PASSAGES_READ].tolist():
             is_sure = any(marked.margin > SURE_SPAN for _, marked in marks)
@@ -83,7 +83,7 @@ class BertSelector:
                 "bias": 1.0,
                 "retrieval_share": hits[index].score / hits[0].score,
                 "passage": ranks[index] / 4,
-                "passage_lead": _lead(ranks, index) / 4,
+                "passage_gap": (ranks[index] - ranks.max()) / 4,
                 "sentence": sentence_rank / 4,
                 "sentence_gap": (sentence_rank - sentence_ranks.max()) / 4,
                 "span": marked.margin / 4,
@@ -96,6 +96,13 @@ class BertSelector:
             signals |= _wording_signals(reading, marked.evidence, signals)
             finalists.append(Finalist(marked.evidence, hits[index].score, signals))
         return finalists
+
+    def _rank(self, request: str, hits: Sequence[Hit]) -> np.ndarray:
+        """The ranker's score for each hit, or for just the first few if one of them clearly answers."""
+        texts = [(passage_subject(hit.passage), hit.passage.text) for hit in hits]
+        first = relevance(self.ranker, request, texts[:PASSAGES_RANKED_FIRST])
+        rest = [] if (first > SURE_PASSAGE).any() else texts[PASSAGES_RANKED_FIRST:]
+        return np.concatenate([first, relevance(self.ranker, request, rest)])
 
     def _read(self, question: str, hit: Hit, is_stale: IsStale) -> list[Marked]:
         text = hit.passage.text
@@ -115,14 +122,8 @@ def _least_confidence(reading: Reading, evidence: Evidence) -> float:
     if reading.topic and coverage(reading.topic, evidence.text) == 1:
         return 0.08
     if not evidence.answer and not _ASKS_FOR_A_FACT.search(reading.message):
-        return 0.2
-    return 0.25 if reading.previous else 0.38
-
-
-def _lead(scores: np.ndarray, index: int) -> float:
-    """How far a score is ahead of the best other one, or behind it."""
-    others = np.delete(scores, index)
-    return float(np.clip(scores[index] - others.max(initial=-np.inf), -6, 6))
+        return 0.3
+    return 0.15 if reading.previous else 0.38
 
 
 def _agree(marked: Marked, other: Marked) -> bool:
@@ -141,12 +142,8 @@ def _wording_signals(reading: Reading, evidence: Evidence, scores: Mapping[str, 
         "answer_in_message": coverage(evidence.answer, message),
         "no_short_answer": float(not evidence.answer),
         "polar": float(is_polar(message)),
-        "words_in_subject": coverage(message, evidence.subject),
         "said_before": max((coverage(evidence.text, turn.reply) for turn in reading.turns), default=0.0) ** 2,
         "answer_said_before": max((coverage(evidence.answer, t.reply) for t in reading.turns), default=0.0),
-        # A sentence that tells little beyond the message's own words is no answer to it.
-        "sentence_in_message": coverage(evidence.text, message),
-        "sentence_length": float(np.log(count_words(evidence.text) / 20)),
     }
     # How far each model can be trusted depends on the kind of message.
     kinds = {

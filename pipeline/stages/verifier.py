@@ -17,6 +17,8 @@ from pipeline.stages.words import WORD, count_words, coverage, encode_pair, word
 LEAST_ENTAILMENT = 0.9
 LEAST_POLAR_AGREEMENT = 0.8
 LONG_ANSWER_WORDS = 12
+LEAST_KEPT_UNMARKED = 0.55  # of the evidence's words
+LEAST_KEPT = 0.7  # of a long answer's words
 APPOSITION_REACH = 6
 QUALIFIER_REACH = 2  # in words, as in "not usually allowed"
 
@@ -124,9 +126,17 @@ def _drops_the_speaker(claim: str, source: str) -> bool:
 
 def _holds(text: str, part: str) -> bool:
     if count_words(part) > LONG_ANSWER_WORDS:  # the reader's long spans have loose ends
-        return coverage(part, text) >= 0.7
+        return coverage(part, text) >= LEAST_KEPT
     wanted = re.sub(r"^((a|an|the|in|on|at|by|from|to|for|of|with|as) )+", "", " ".join(_words(part)))
     return f" {wanted} " in f" {' '.join(_words(text))} "
+
+
+def _keeps_the_answer(claim: str, reading: Reading, evidence: Evidence) -> bool:
+    # With no words marked, any part of the evidence may be the one that answers.
+    is_open = not evidence.answer and not is_polar(reading.message)
+    if is_open and coverage(evidence.text, f"{evidence.subject} {claim}") < LEAST_KEPT_UNMARKED:
+        return False
+    return all(_holds(claim, answer) for answer in (evidence.answer, evidence.rival_answer) if answer)
 
 
 @dataclass(frozen=True)
@@ -141,7 +151,7 @@ class EntailmentVerifier:
         claim = _capitalise(draft.text[opening.end() :], evidence.text) if opening else draft.text
         if not draft.complete:
             return Verdict(objection="it ran on too long")
-        if not all(_holds(claim, answer) for answer in (evidence.answer, evidence.rival_answer) if answer):
+        if not _keeps_the_answer(claim, reading, evidence):
             return Verdict(objection="it left out the answer")
         if objection := self.object_to(claim, evidence.subject, evidence.text):
             return Verdict(objection=objection)

@@ -17,7 +17,7 @@ from pipeline.stages.retriever import PASSAGES
 from pipeline.stages.selector import BertSelector
 from pipeline.training.questions import Question, balanced
 
-MAX_QUESTIONS = 1500
+MAX_QUESTIONS = 1800
 # How often a first question is asked again without its passage, and without its whole subject.
 WITHOUT_PASSAGE = 0.25
 WITHOUT_SUBJECT = 0.15
@@ -31,19 +31,22 @@ def _credit(question: Question, evidence: Evidence) -> float:
     if question.is_answered_by(evidence.passage, evidence.text):
         return 1.0
     # An open request has one labelled sentence, but its neighbours often serve as well.
-    return 0.4 if question.gold and not question.row.answer and evidence.passage == question.gold[0] else 0.0
+    return 0.7 if question.gold and not question.row.answer and evidence.passage == question.gold[0] else 0.0
 
 
 def run_trials(selector: BertSelector, questions: Sequence[Question]) -> list[Trial]:
     chance, trials = random.Random(0), []
-    for question in tqdm(balanced(questions)[:MAX_QUESTIONS], desc="calibrating"):
+    for question in tqdm(balanced(questions)[:MAX_QUESTIONS], desc="calibrating", mininterval=1):
         reading, pools = question.row.reading(), [question.hits]
         if question.gold and not reading.previous:
             gold, draw = question.gold[0], chance.random()
-            if draw < WITHOUT_PASSAGE:
+            # Without its passage an open request is often still answered, by one that has no label.
+            if draw < WITHOUT_PASSAGE and question.row.answer:
                 pools.append([hit for hit in question.hits if hit.passage != gold])
-            elif draw < WITHOUT_PASSAGE + WITHOUT_SUBJECT:
-                pools.append([hit for hit in question.hits if hit.passage.title != gold.title])
+            elif draw > 1 - WITHOUT_SUBJECT:
+                pools.append(
+                    [hit for hit in question.hits if not hit.passage.title.startswith(question.row.title)]
+                )
         for hits in pools:
             finalists = selector.finalists(reading, hits[:PASSAGES], is_stale=lambda sentence: False)
             trials.append([(each.signals, _credit(question, each.evidence)) for each in finalists])

@@ -56,7 +56,9 @@ def link_rows(splits: Sequence[list[Row]], directory: Path, generator: str) -> l
             raise UserError(f"{directory} holds no passages to link to; fill it with `groundchat ingest`")
         model = load_language_model(generator)
         wanted = dict.fromkeys(row for rows in splits for row in rows if lacks_knowledge(row))
-        linked = {row: link(row, knowledge_base, model) for row in tqdm(wanted, desc="linking")}
+        linked = {
+            row: link(row, knowledge_base, model) for row in tqdm(wanted, desc="linking", mininterval=1)
+        }
     found = sum(bool(row.knowledge) for row in linked.values())
     print(f"Linked {found:,} of the {len(linked):,} rows that had no knowledge.", file=sys.stderr)
     return [[linked.get(row, row) for row in rows] for rows in splits]

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from knowledge import Filters
+from knowledge import Filters, Passage
 from pipeline.conversation import Conversation, split_transcript
-from pipeline.stages.generator import Draft
+from pipeline.stages.evidence import Evidence
+from pipeline.stages.generator import Draft, ban_early_stop, encode_reply
 
 pytestmark = pytest.mark.real_weights
 
@@ -151,6 +152,27 @@ def test_the_newer_source_wins_unless_filtered_out(talk_about):
 def test_naming_a_subject_brings_a_fact_about_it(talk_about, message):
     reply = talk_about(MARA, OTTERS, "Jazz is a style of music that began in New Orleans.")(message)
     assert reply.citations[0].quote.startswith("Jazz is")
+
+
+def test_a_reply_reads_on_to_an_answer_at_the_end_of_a_long_sentence(talk_about):
+    tokenizer = talk_about(BRIDGE).chatbot.generator.model.tokenizer
+    text = "The U.S. fair ran from May until June, with the theme of light."
+    evidence = Evidence(Passage(0, "", "", "", "", None, None, "", text), (0, len(text)), "light")
+    bans = ban_early_stop(tokenizer, evidence)
+    assert tokenizer.decode(bans(encode_reply(tokenizer, "The fair ran from May until June"))) == "."
+    assert not bans(encode_reply(tokenizer, "The U.S"))
+    assert not bans(encode_reply(tokenizer, "Its theme was light from May until June"))
+
+
+def test_a_table_is_asked_in_other_words_than_its_header(talk_about):
+    rows = [
+        "Club: Gulls; Cups: 3; Est.: 1902.",
+        "Club: Terns; Cups: 11; Est.: 1888.",
+        "Club: Puffins; Cups: 0.",
+    ]
+    talk = talk_about(*({"title": "clubs", "text": row} for row in rows))
+    assert "11" in talk("How many cups have the Terns won?").text
+    assert "1888" in talk("When were they founded?").text
 
 
 def test_what_a_colon_announces_is_kept(talk_about):

@@ -45,7 +45,7 @@ def verify(default_chatbot):
     ],
 )
 def test_an_unsupported_draft_is_stopped(verify, source, draft):
-    verdict = verify(source, draft)
+    verdict = verify(source, draft, answer=draft.rpartition(" ")[2])  # so that it isn't stopped for that
     assert verdict.objection and not verdict.text
 
 
@@ -58,13 +58,18 @@ def test_an_unsupported_draft_is_stopped(verify, source, draft):
     ],
 )
 def test_a_supported_draft_passes(verify, source, draft):
-    assert verify(source, draft).text == draft
+    assert verify(source, draft, answer=draft.split()[-1]).text == draft
 
 
 def test_a_draft_must_be_whole_and_keep_the_answer(verify):
     source = "The bridge opened in 1932 after four years of work."
     assert verify(source, "The bridge opened in 1932.", answer="four years").objection
     assert verify(source, "The bridge opened in 1932", complete=False).objection
+
+
+def test_with_no_answer_marked_a_draft_must_keep_most_of_the_evidence(verify):
+    assert verify(GAS, "A suspected gas leak led to an explosion.").objection
+    assert verify(GAS, "A suspected gas leak led to an explosion, followed by the building coming down.").text
 
 
 def test_a_wrong_yes_is_dropped_and_the_fact_kept(verify):
