@@ -66,7 +66,7 @@ class DecodingOptions:
     no_repeat_ngram_size: int = 0
     repetition_penalty: float = 1.0
     stop_tokens: tuple[int, ...] = ()  # These end a reply as the model's end token does.
-    max_draft_tokens: int = 12
+    max_draft_tokens: int = 28
 
     def __post_init__(self) -> None:
         if self.beam_width < 1 or self.temperature < 0 or self.repetition_penalty <= 0:

@@ -6,6 +6,10 @@ So the decoding loop feeds a guess along with the last token, and keeps as much 
 
 from collections.abc import Sequence
 
+# After a match this long the reply is copying, and a long guess will probably hold. Else it is kept short.
+SURE_MATCH = 3
+SHORT_GUESS = 10
+
 
 class Drafter:
     def __init__(self, sources: Sequence[Sequence[int]]) -> None:
@@ -14,7 +18,7 @@ class Drafter:
     def guess(self, reply: Sequence[int], limit: int) -> list[int]:
         """What follows the longest ending of `reply` found in a source. Earlier sources win ties."""
         if not reply:
-            return self._sources[0][:limit] if self._sources else []
+            return self._sources[0][: min(limit, SHORT_GUESS)] if self._sources else []
         best_length, best_guess = 0, []
         for source in self._sources:
             for end in range(1, len(source)):
@@ -23,4 +27,4 @@ class Drafter:
                     length += 1
                 if length > best_length:
                     best_length, best_guess = length, source[end : end + limit]
-        return best_guess
+        return best_guess if best_length >= SURE_MATCH else best_guess[:SHORT_GUESS]

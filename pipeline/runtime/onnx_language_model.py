@@ -3,9 +3,11 @@
 Each row runs alone and unpadded, so its result is the same to the last bit in any batch.
 """
 
+import weakref
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,8 @@ from pipeline.runtime.exported import OnnxFunction, open_session
 from pipeline.runtime.language_models import LanguageModel
 
 FULL_OUTPUT_GRAPH = "full_output"
-SPARE_SLOTS = 32
+SLOTS_STEP = 256  # caches come in few sizes, so that they can be reused
+SPARE_CACHES = 2
 
 
 @dataclass
@@ -35,6 +38,9 @@ class OnnxLanguageModel(LanguageModel):
         self._prepare_export = prepare_export
         self._cache_inputs = [each for each in self._session.get_inputs() if each.name.startswith("cache")]
         self._output_names = [each.name for each in self._session.get_outputs()]
+        self._spare_caches: dict[tuple[int, ...], deque[np.ndarray]] = defaultdict(
+            partial(deque, maxlen=SPARE_CACHES)
+        )
 
     @cached_property
     def _full_output_layer(self) -> OnnxFunction:
@@ -56,7 +62,7 @@ class OnnxLanguageModel(LanguageModel):
         for place, row in enumerate(rows):
             if row in rows[:place]:  # Two beams from one parent each need a cache of their own.
                 selected[place] = replace(state[row])
-                self._move_cache(selected[place], state[row].length + SPARE_SLOTS)
+                self._move_cache(selected[place], state[row].length)
         return selected
 
     def rewind(self, state: list[_Row], counts: Sequence[int]) -> list[_Row]:
@@ -68,7 +74,7 @@ class OnnxLanguageModel(LanguageModel):
         token_ids = [*row.unread, *tokens]
         end = row.length + len(token_ids)
         if row.cache is None or row.cache.shape[3] < end:
-            self._move_cache(row, end + SPARE_SLOTS)
+            self._move_cache(row, end)
         inputs = {
             "token_ids": np.array([token_ids], dtype=np.int64),
             "positions": np.arange(row.length, end, dtype=np.int64)[None],
@@ -87,7 +93,13 @@ class OnnxLanguageModel(LanguageModel):
 
     def _move_cache(self, row: _Row, slots: int) -> None:
         _, heads, _, head_size = self._cache_inputs[0].shape
-        cache = np.zeros((len(self._cache_inputs), 1, heads, slots, head_size), dtype=np.float32)
+        shape = (len(self._cache_inputs), 1, heads, (slots // SLOTS_STEP + 1) * SLOTS_STEP, head_size)
+        # Fresh memory costs as much to touch as several steps, so a finished row hands its cache on.
+        try:
+            cache = self._spare_caches[shape].pop()
+        except IndexError:
+            cache = np.zeros(shape, dtype=np.float32)
+        weakref.finalize(row, self._spare_caches[shape].append, cache)
         if row.cache is not None:
             cache[:, :, :, : row.length] = row.cache[:, :, :, : row.length]
         row.cache, row.binding = cache, self._session.io_binding()

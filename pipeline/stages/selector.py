@@ -16,17 +16,16 @@ from pipeline.stages.reading import Reading, is_polar
 from pipeline.stages.words import WORD, count_words, coverage
 
 # The cascade: each step passes on only what is near its best.
-PASSAGES_RANKED_FIRST = 2
-SURE_PASSAGE = 3.5
 PASSAGES_RANKED = 8
+# After ranking this many passages, a score this high is enough.
+RANKING_ROUNDS = ((2, 3.5), (PASSAGES_RANKED, 0.0), (None, np.inf))
 LEAST_RETRIEVAL_SHARE = 0.5
 NEAR_TIE = 0.75  # BM25 can't tell such passages from its best, as with a short question, so more are ranked
 PASSAGES_READ = 3
-PASSAGE_MARGIN = 3.0
-PASSAGE_MARGIN_ONCE_SURE = 2.0
-SURE_SPAN = 5.0
+PASSAGE_MARGIN = 2.0
 SENTENCES_PER_PASSAGE = 3
 SENTENCE_MARGIN = 5.0
+SPAN_MARGIN = 5.0
 
 LONG_MESSAGE_WORDS = 16
 
@@ -71,10 +70,12 @@ class BertSelector:
         ranks = self._rank(reading.request, hits)
         marks: list[tuple[int, Marked]] = []
         for index in np.argsort(-ranks)[:PASSAGES_READ].tolist():
-            is_sure = any(marked.margin > SURE_SPAN for _, marked in marks)
-            if ranks[index] < ranks.max() - (PASSAGE_MARGIN_ONCE_SURE if is_sure else PASSAGE_MARGIN):
+            # A passage whose every sentence was already said yields nothing, and then the next is read.
+            if marks and ranks[index] < ranks.max() - PASSAGE_MARGIN:
                 break
             marks += [(index, marked) for marked in self._read(question, hits[index], is_stale)]
+        best_span = max((marked.margin for _, marked in marks), default=0.0)
+        marks = [(index, marked) for index, marked in marks if marked.margin > best_span - SPAN_MARGIN]
         texts = [(marked.evidence.subject, marked.evidence.text) for _, marked in marks]
         sentence_ranks = relevance(self.ranker, question, texts)
         finalists = []
@@ -88,7 +89,7 @@ class BertSelector:
                 "sentence_gap": (sentence_rank - sentence_ranks.max()) / 4,
                 "span": marked.margin / 4,
                 "span_capped": float(np.tanh(marked.margin / 3)),
-                "span_gap": (marked.margin - max(other.margin for _, other in marks)) / 4,
+                "span_gap": (marked.margin - best_span) / 4,
                 "sentence_share": marked.share,
                 "opens_passage": float(marked.evidence.span[0] == 0),
                 "agreement": float(any(_agree(marked, other) for _, other in marks)),
@@ -98,11 +99,14 @@ class BertSelector:
         return finalists
 
     def _rank(self, request: str, hits: Sequence[Hit]) -> np.ndarray:
-        """The ranker's score for each hit, or for just the first few if one of them clearly answers."""
+        """The ranker's scores for the first hits, going only as far down as it must."""
         texts = [(passage_subject(hit.passage), hit.passage.text) for hit in hits]
-        first = relevance(self.ranker, request, texts[:PASSAGES_RANKED_FIRST])
-        rest = [] if (first > SURE_PASSAGE).any() else texts[PASSAGES_RANKED_FIRST:]
-        return np.concatenate([first, relevance(self.ranker, request, rest)])
+        ranks = np.zeros(0)
+        for count, enough in RANKING_ROUNDS:
+            ranks = np.concatenate([ranks, relevance(self.ranker, request, texts[len(ranks) : count])])
+            if (ranks > enough).any():
+                break
+        return ranks
 
     def _read(self, question: str, hit: Hit, is_stale: IsStale) -> list[Marked]:
         text = hit.passage.text
