@@ -102,6 +102,15 @@ def describe_assembled(arguments: dict[str, Any]) -> str:
     return f"{engine} {lookup} prompt lookup, cross-encoder batches of {arguments['batch_size']}"
 
 
+def start_seconds(name: str, arguments: dict[str, Any], first_row: dict[str, str], count: int) -> float:
+    """The median of starts in a row, so that its files are in the page cache, with no other system alive."""
+    seconds = []
+    for _ in range(count):
+        with closing(Worker(name, arguments, first_row)) as worker:
+            seconds.append(worker.start_seconds)
+    return float(np.median(seconds))
+
+
 def interleave(askers: dict[str, Callable[[Any], Result]], rows: Rows) -> dict[str, list[Result]]:
     """Every asker gets each row before any gets the next, and they take turns to go first."""
     names = list(askers)
@@ -246,16 +255,14 @@ def main() -> None:
     stock = {"folder": str(peers), "ranker": str(hub.fetch(RANKER_BASE))}
     arguments = dict(zip(SYSTEMS, (stock, assembled, middle), strict=True))
 
+    tell("Timing starts...")
+    starts = [start_seconds(name, arguments[name], first_row, options.starts) for name in SYSTEMS]
+    tell(", ".join(f"{name} {seconds:.2f} s" for name, seconds in zip(SYSTEMS, starts, strict=True)))
+
     with ExitStack() as running:
-        tell("Timing starts...")
-        starts = []
-        for _ in range(options.starts):
-            running.close()
-            workers = {
-                name: running.enter_context(closing(Worker(name, arguments[name], first_row)))
-                for name in SYSTEMS
-            }
-            starts.append([workers[name].start_seconds for name in SYSTEMS])
+        workers = {
+            name: running.enter_context(closing(Worker(name, arguments[name], first_row))) for name in SYSTEMS
+        }
         for name, size in (("small", small), ("large", large)):
             workers[name] = running.enter_context(closing(Worker("groundchat", size, first_row)))
 
@@ -278,7 +285,7 @@ def main() -> None:
     print_turns(turns)
     assembled_rate = 1 / float(np.mean([each["seconds"] for each in turns["assembled"][:BATCH_ROWS]]))
     print_comparison("Batch (rows/s)", [stock_rate, assembled_rate, our_rate], higher_is_better=True)
-    print_comparison("Start to first reply (s)", np.median(starts, axis=0).tolist())
+    print_comparison("Start to first reply (s)", starts)
     print_comparison("Peak memory (MB)", [memory[name] for name in SYSTEMS])
     print_stages_and_modes(turns, rows)
 
