@@ -17,8 +17,7 @@ from pipeline.stages.words import WORD, count_words, coverage, encode_pair, word
 LEAST_ENTAILMENT = 0.9
 LEAST_POLAR_AGREEMENT = 0.8
 LONG_ANSWER_WORDS = 12
-LEAST_KEPT_UNMARKED = 0.55  # of the evidence's words
-LEAST_KEPT = 0.7  # of a long answer's words
+LEAST_KEPT = 0.7  # of the words of a long answer, or of evidence with none marked
 APPOSITION_REACH = 6
 QUALIFIER_REACH = 2  # in words, as in "not usually allowed"
 
@@ -134,7 +133,7 @@ def _holds(text: str, part: str) -> bool:
 def _keeps_the_answer(claim: str, reading: Reading, evidence: Evidence) -> bool:
     # With no words marked, any part of the evidence may be the one that answers.
     is_open = not evidence.answer and not is_polar(reading.message)
-    if is_open and coverage(evidence.text, f"{evidence.subject} {claim}") < LEAST_KEPT_UNMARKED:
+    if is_open and coverage(evidence.text, f"{evidence.subject} {claim}") < LEAST_KEPT:
         return False
     return all(_holds(claim, answer) for answer in (evidence.answer, evidence.rival_answer) if answer)
 
