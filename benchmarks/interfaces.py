@@ -22,6 +22,7 @@ from pipeline.settings import Settings
 
 GROUNDCHAT = Path(sys.executable).with_name("groundchat")
 SIZES = {"paragraphs": (20, 10_000), "passages": (10_000, 1_000_000), "questions": (1, 60), "steps": (2, 20)}
+GROUPS = ("ingest", "lookup", "questions", "train")
 API_PROGRAM = """
 import sys
 from pipeline import Groundchat
@@ -114,7 +115,7 @@ def main() -> None:
     parser.add_argument(
         "--folder", type=Path, default=Path(tempfile.gettempdir(), "bench"), help="for corpora"
     )
-    parser.add_argument("--only", default="", help="run the cases whose names start with this")
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
     options = parser.parse_args()
     paragraphs = turn_setup.read_squad(options.squad)
     rows = turn_setup.sample_questions(paragraphs, 1000)[500:]  # not those of turn_speed.py
@@ -122,13 +123,14 @@ def main() -> None:
     load_chatbot(None, Settings())  # Exports, which are made once on a machine, aren't timed.
     with tempfile.TemporaryDirectory() as name:
         folder, timed = Path(name), dict[str, list[str]]()
-        for cases in (
-            ingest_cases(folder, paragraphs),
-            lookup_cases(bases, rows[0]["question"]),
-            question_cases(folder, bases[0], paragraphs, rows),
-            training_cases(folder, rows),
-        ):
-            for case in (case for case in cases if case.name.startswith(options.only)):
+        groups = {
+            "ingest": ingest_cases(folder, paragraphs),
+            "lookup": lookup_cases(bases, rows[0]["question"]),
+            "questions": question_cases(folder, bases[0], paragraphs, rows),
+            "train": training_cases(folder, rows),
+        }
+        for group in options.only:
+            for case in groups[group]:
                 timed.setdefault(case.name, []).append(f"{case.size:,} {case.unit} | {seconds(case):.2f}")
     print("| Interface | Small | Seconds | Large | Seconds |\n| --- | --- | ---: | --- | ---: |")
     for interface, cells in timed.items():
