@@ -131,7 +131,7 @@ def training_options(
     ] = None,
     heads: Annotated[
         bool, Option(help="The generator also learns the dialogue's pattern and the question's type.")
-    ] = TrainingOptions.auxiliary_heads,
+    ] = TrainingOptions.heads,
     preset: Annotated[Literal["tiny", "small", "paper"] | None, _survey("The model's size.")] = None,
     knowledge: Annotated[bool, _survey("Let the model read each row's knowledge.")] = True,
     teacher_forced_draft: Annotated[
@@ -153,7 +153,7 @@ def training_options(
         resume=resume,
         cpu_time=cpu_time,
         link_to=link_to,
-        auxiliary_heads=heads,
+        heads=heads,
         preset=preset,
         use_knowledge=knowledge,
         teacher_forced_draft=teacher_forced_draft,

@@ -137,7 +137,7 @@ def train_generator(training: list[Row], validation: list[Row], out: Path, optio
     model = trainable_generator(base)
     prepare = partial(reply_examples, tokenizer=load_tokenizer(base), end_token=model.config.eos_token_id)
     job = Job(
-        ReplyLoss(model, options.auxiliary_heads),
+        ReplyLoss(model, options.heads),
         prepare(training),
         prepare(validation)[:MAX_VALIDATION_EXAMPLES],
         collate_replies,

@@ -19,7 +19,7 @@ class TrainingOptions:
     resume: bool = False
     cpu_time: bool = False  # count minutes of processor time, which other programs can't use up
     link_to: Path | None = None  # a knowledge base, for rows that have no knowledge
-    auxiliary_heads: bool = False  # for the generator: dialogue pattern and question type
+    heads: bool = False  # auxiliary ones for the generator: dialogue pattern and question type
     # The rest are for the survey's models.
     preset: str | None = None  # tiny, small or paper
     use_knowledge: bool = True
