@@ -126,6 +126,14 @@ class KnowledgeBase:
                 )
         return []
 
+    def opening(self, passage: Passage) -> Passage | None:
+        """The first passage of this one's document, unless that has since been changed or removed."""
+        with self._snapshot():
+            query = "SELECT document FROM passages WHERE id = ? AND text = ?"
+            for (first,) in self._rows(query, passage.id, passage.text):
+                return self._between(first, first)[0]
+        return None
+
     def first_passages(self, document: DocumentSummary, n: int) -> list[Passage]:
         return self._between(document.id, document.id + min(n, document.passage_count) - 1)
 

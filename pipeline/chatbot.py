@@ -14,11 +14,10 @@ from pipeline.stages.generator import Generator
 from pipeline.stages.history import History
 from pipeline.stages.language import is_english
 from pipeline.stages.ranking import Selector
-from pipeline.stages.reading import Reading, fit_message
+from pipeline.stages.reading import RECENT_TURNS, Reading, fit_message
 from pipeline.stages.retriever import InlineRetriever, Retriever, StoredRetriever
 from pipeline.stages.verifier import Verdict, Verifier
 
-TURNS_FOR_GENERATOR = 4
 SURE = 0.6  # of the evidence, before a message that sounds like small talk is answered as a question
 STAGES = ("history", "retrieve", "select", "generate", "verify", "total")
 
@@ -64,7 +63,7 @@ class Chatbot:
     ) -> Reply:
         with timed("history"):
             reading = self.history.read(conversation, message)
-        reading = replace(reading, turns=tuple(conversation.turns[-TURNS_FOR_GENERATOR:]))
+        reading = replace(reading, turns=tuple(conversation.turns[-RECENT_TURNS:]))
         if not self.use_knowledge:
             with timed("generate"):
                 return Reply(self.generator.generate(reading, None).text, "generated")

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from knowledge import KnowledgeBase
@@ -16,9 +16,10 @@ from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.exported import is_cached, load_exported
 from pipeline.runtime.language_models import load_language_model
 from pipeline.runtime.machine import runtime_name
-from pipeline.settings import ENTAILMENT_MODEL, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
+from pipeline.settings import ENTAILMENT_MODEL, HISTORY_BASE, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
 from pipeline.stages.generator import Generator, GroundedGenerator
 from pipeline.stages.history import History, IncrementalHistory
+from pipeline.stages.meaning import Meaning
 from pipeline.stages.ranking import Selector
 from pipeline.stages.selector import BertSelector
 from pipeline.stages.sentence_selector import SentenceSelector
@@ -77,33 +78,44 @@ def load_selector(name: str) -> Selector:
     return BertSelector(
         load_encoder(str(folder / "ranker"), "classification"),
         load_encoder(str(folder / "reader"), "span"),
+        load_meaning(),
         formats.SELECTOR.read(folder)["weights"],
     )
 
 
 def load_history(folder: Path) -> History:
     config = formats.HISTORY.read(folder)
-    base = config["base"]
     code = [
         Path(__file__).parent / "models" / f"{name}.py" for name in ("history", "incremental", "attention")
     ]
-    embed = load_exported(
-        [*hub.model_files(base), Path(history_checkpoint.__file__)],
-        partial(history_checkpoint.exportable_token_vectors, base),
-        "the word vectors",
-    )
     network = load_exported(
         [folder / history_checkpoint.WEIGHTS_FILE, *code],
         partial(history_checkpoint.exportable_network, folder),
         "the history encoder",
     )
+    meaning = load_meaning(config["base"])
     return IncrementalHistory(
-        hub.load_tokenizer(base),
-        embed,
+        meaning.tokenizer,
+        meaning.embed,
         network,
         history_checkpoint.first_state(config),
         frozenset(config["social_words"].split()),
     )
+
+
+def load_meaning(name: str = HISTORY_BASE) -> Meaning:
+    """The history and the selector share one copy."""
+    return _load_meaning(name, runtime_name())
+
+
+@lru_cache(maxsize=1)
+def _load_meaning(name: str, runtime: str) -> Meaning:
+    embed = load_exported(
+        [*hub.model_files(name), Path(history_checkpoint.__file__)],
+        partial(history_checkpoint.exportable_token_vectors, name),
+        "the word vectors",
+    )
+    return Meaning(hub.load_tokenizer(name), embed)
 
 
 def download_models() -> None:

@@ -72,4 +72,4 @@ def exportable_token_vectors(base: str) -> tuple[Any, ...]:
         {"token_ids": np.array([each.ids] * 3, dtype=np.int64), "mask": np.ones((3, len(each)), dtype=bool)}
         for each in load_tokenizer(base).encode_batch(texts)
     )
-    return load_token_vectors(base), first, {name: {1: "T"} for name in first}, more
+    return load_token_vectors(base), first, {name: {0: "B", 1: "T"} for name in first}, more

@@ -11,7 +11,7 @@ from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, shorten
 from pipeline.stages.words import WORD, count_words, one_line
 
 WHOLE_SENTENCE_SHARE = 0.75  # a span this long says "this sentence", not "these words"
-RIVAL_MARGIN = 2.5  # in logits, behind the best span
+RIVAL_MARGIN = 3.0  # in logits, behind the best span
 
 
 @dataclass(frozen=True)

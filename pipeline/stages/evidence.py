@@ -44,6 +44,13 @@ class Evidence:
     def subject(self) -> str:
         return passage_subject(self.passage)
 
+    @property
+    def key_words(self) -> str:
+        """The stretch of the text that holds the answer and its rival."""
+        text, answers = self.text, (self.answer, self.rival_answer)
+        spans = [(start, start + len(each)) for each in answers if each and (start := text.find(each)) >= 0]
+        return text[min(spans)[0] : max(end for _, end in spans)] if self.answer and spans else self.answer
+
     def as_reply(self) -> str:
         """The text, with a mark wherever a long sentence was cut."""
         sentences = sentence_spans(self.passage.text)

@@ -19,8 +19,6 @@ DECODING = DecodingOptions(max_new_tokens=MAX_REPLY_TOKENS, no_repeat_ngram_size
 # GPT-2 numbers its tokens by frequency, so the first ones hold the punctuation and the function words.
 COMMON_TOKENS = 2000
 
-_LIKELY_OPENING = re.compile(r"\b(the|an?|it|he|she|they|there|in)\b")
-
 
 @dataclass(frozen=True)
 class Draft:
@@ -58,7 +56,7 @@ def encode_reply(tokenizer: Tokenizer, text: str) -> list[int]:
 
 
 def grounded_prompt(tokenizer: Tokenizer, reading: Reading, evidence: Evidence | None) -> list[int]:
-    parts = (evidence.subject, evidence.text, evidence.answer) if evidence else ("", "", "")
+    parts = (evidence.subject, evidence.text, evidence.key_words) if evidence else ("", "", "")
     return build_prompt(tokenizer, reading, *parts)
 
 
@@ -72,7 +70,7 @@ def reply_surprise(
 
 def ban_early_stop(tokenizer: Tokenizer, evidence: Evidence | None) -> Bans:
     """GPT-2 likes to end on a clause of the evidence that comes before the answer. It must read on."""
-    answer = evidence.answer if evidence else ""
+    answer = evidence.key_words if evidence else ""
     before = encode_reply(tokenizer, evidence.text.partition(answer)[0]) if evidence and answer else []
     stop = tokenizer.encode(".", add_special_tokens=False).ids[-1]
     # The source's own full stops stay open to it, as in "U.S." or at a sentence's end.
@@ -106,9 +104,7 @@ class GroundedGenerator:
         prompt = grounded_prompt(tokenizer, reading, evidence)
         prompt = prompt[-max(1, self.model.max_tokens - MAX_REPLY_TOKENS) :]
         subject, text = (evidence.subject, evidence.text) if evidence else ("", "")
-        # A reply often opens in the middle of the evidence, with a capital that isn't there.
-        openings = _LIKELY_OPENING.sub(lambda match: match[0].capitalize(), text)
-        sources = [encode_reply(tokenizer, source) for source in (text, reading.message, subject, openings)]
+        sources = [encode_reply(tokenizer, source) for source in (text, reading.message, subject)]
         if not (evidence and self.grounded_vocabulary):
             return prompt, sources, None
         words = WORD.findall(f"{subject} {text}")

@@ -7,10 +7,13 @@ from knowledge.analysis import terms
 from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn
 from pipeline.stages.acts import Act
+from pipeline.stages.language import is_english
+from pipeline.stages.related_words import related_words
 from pipeline.stages.words import one_line
 
 MAX_MESSAGE_BYTES = 600  # about 100 words
 TOPIC_TERMS = 3
+RECENT_TURNS = 4
 CONTEXT_WORDS = 20  # of the previous message, and of its reply
 
 _ASKS = re.compile(r"\?|\b(who|what|when|where|why|which|how)\b", re.IGNORECASE)
@@ -80,7 +83,7 @@ class Reading:
     previous: Turn | None = None  # the turn before, where the message needs it
     recalled: tuple[tuple[str, float], ...] = ()  # earlier words for search; the message's own weigh 1
     otherwise: Act | None = None  # small talk that the message may be, if nothing answers it
-    turns: tuple[Turn, ...] = ()  # the last few, for generators that read the history themselves
+    turns: tuple[Turn, ...] = ()  # the last `RECENT_TURNS`
 
     @property
     def topic(self) -> str:
@@ -92,7 +95,8 @@ class Reading:
 
     @property
     def query(self) -> list[tuple[str, float]]:
-        return [(self.topic or self.message, 1.0), *self.recalled]
+        text = self.topic or self.message
+        return [(text, 1.0), *self.recalled, *(related_words(text) if is_english(text) else ())]
 
     @property
     def standalone(self) -> str:

@@ -13,7 +13,7 @@ from knowledge.splitting import split_sections
 
 Query = Sequence[tuple[str, float]]
 
-PASSAGES = 20
+PASSAGES = 30
 
 
 class Retriever(Protocol):
@@ -30,7 +30,12 @@ class StoredRetriever:
     filters: Filters
 
     def retrieve(self, query: Query) -> list[Hit]:
-        return self.knowledge_base.search(query, PASSAGES, self.filters)
+        """A document's opening says what its subject is, but seldom repeats the name as BM25 likes."""
+        hits = self.knowledge_base.search(query, PASSAGES, self.filters)
+        opening = self.knowledge_base.opening(hits[0].passage) if len(hits) == PASSAGES else None
+        if opening and all(hit.passage != opening for hit in hits):
+            hits.append(Hit(opening, hits[-1].score))
+        return hits
 
     def surroundings(self, passage: Passage) -> list[Passage]:
         return self.knowledge_base.document_passages(passage, around=2)

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from knowledge.analysis import terms
+from knowledge.sentences import sentence_spans
 from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.generator import Draft
@@ -18,6 +19,7 @@ LEAST_ENTAILMENT = 0.9
 LEAST_POLAR_AGREEMENT = 0.8
 LONG_ANSWER_WORDS = 12
 LEAST_KEPT = 0.7  # of the words of a long answer, or of evidence with none marked
+LEAST_KEPT_OF_EACH_SENTENCE = 0.5
 APPOSITION_REACH = 6
 QUALIFIER_REACH = 2  # in words, as in "not usually allowed"
 
@@ -133,7 +135,12 @@ def _holds(text: str, part: str) -> bool:
 def _keeps_the_answer(claim: str, reading: Reading, evidence: Evidence) -> bool:
     # With no words marked, any part of the evidence may be the one that answers.
     is_open = not evidence.answer and not is_polar(reading.message)
-    if is_open and coverage(evidence.text, f"{evidence.subject} {claim}") < LEAST_KEPT:
+    said, text = f"{evidence.subject} {claim}", evidence.text
+    if is_open and coverage(text, said) < LEAST_KEPT:
+        return False
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
+    either_may_answer = len(sentences) > 1 and not 0 < count_words(evidence.answer) <= LONG_ANSWER_WORDS
+    if either_may_answer and min(coverage(each, said) for each in sentences) < LEAST_KEPT_OF_EACH_SENTENCE:
         return False
     return all(_holds(claim, answer) for answer in (evidence.answer, evidence.rival_answer) if answer)
 

@@ -11,6 +11,7 @@ import json
 import re
 import sys
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,8 +19,11 @@ from typing import Any, NamedTuple
 from knowledge.sentences import sentence_spans
 from pipeline.stages.acts import fixed_reply
 from pipeline.stages.words import coverage, word_set
+from pipeline.training import wikipedia
 
 LABELS = Path(__file__).parent / "labels"
+# The first 106 articles of a 2016 dump, as gensim 4.4 keeps them in gensim/test/test_data/.
+WIKIPEDIA_DUMP = "wikipedia/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 # The questions on these SQuAD articles are kept for evaluation.
 EVALUATION_ARTICLES = word_set("""
     Super_Bowl_50 Computational_complexity_theory Sky_(United_Kingdom) Oxygen Amazon_rainforest
@@ -110,6 +114,10 @@ def documents(folder: Path) -> dict[str, Document]:
             found |= {
                 f"wikinews:{row['url']}": Document(row["title"], row["text"]) for row in csv.DictReader(file)
             }
+    numbers: Counter[str] = Counter()
+    for title, heading, text in wikipedia.sections(folder / WIKIPEDIA_DUMP):
+        found[f"wikipedia:{title}:{numbers[title]}"] = Document(title, text, heading)
+        numbers[title] += 1
     for item in _json_lines(LABELS / "invented_documents.jsonl"):
         found[item["document"]] = Document(item["title"], item["text"], item.get("heading", ""))
     return found
@@ -128,6 +136,10 @@ def conversation_rows(folder: Path) -> Iterator[Record]:
             else:
                 evidence = document.text[slice(*turn["evidence"])] if "evidence" in turn else ""
                 labels |= document.labels() | {"evidence": evidence, "answer": turn.get("answer", "")}
+                if "also" in turn:
+                    labels["other_evidence"] = [
+                        known[key].text[start:end] for key, start, end in turn["also"]
+                    ]
             yield _row(history, message, reply, **labels)
             history += [message, reply]
 

@@ -4,13 +4,18 @@ import json
 import random
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from knowledge import Hit, KnowledgeBase, Passage, ingest
 from knowledge.sentences import Span
+from pipeline.conversation import Conversation
+from pipeline.loading import load_history
+from pipeline.settings import SHIPPED_WEIGHTS
+from pipeline.stages.reading import RECENT_TURNS, Reading
 from pipeline.stages.retriever import PASSAGES
+from pipeline.stages.words import one_line
 from pipeline.training.rows import Row
 
 TERSE_REPLY_SHARE = 0.4
@@ -24,19 +29,21 @@ class Question:
     row: Row
     gold: tuple[Passage, Span] | None  # None if the row's knowledge doesn't answer
     hits: list[Hit]
+    reading: Reading  # what the hits were found with
 
     def is_answered_by(self, passage: Passage, text: str) -> bool:
         """Whether this text of a passage holds the evidence, or on the same subject gives the same answer."""
         if self.gold is None:
             return False
         gold, span = self.gold
-        evidence = " ".join(gold.text[slice(*span)].split())
-        text = " ".join(text.split())
+        evidence, text = one_line(gold.text[slice(*span)]), one_line(text)
+        if any(one_line(each) in text for each in (evidence, *self.row.other_evidence)):
+            return True
         if self.row.answer:
             return passage.title == gold.title and bool(
                 re.search(rf"(?<!\w){re.escape(self.row.answer)}(?!\w)", text)
             )
-        return text in evidence or evidence in text
+        return text in evidence
 
     @property
     def rivals(self) -> list[Passage]:
@@ -93,7 +100,7 @@ def pose_questions(
             for passage in knowledge_base.export():
                 passages.setdefault(passage.doc_id, []).append(passage)
 
-            def pose(rows: Sequence[Row]) -> list[Question]:
+            def pose(rows: Sequence[Row], read: Callable[[Row], Reading]) -> list[Question]:
                 questions = []
                 for row in with_terse_replies([row for row in rows if row.knowledge]):
                     own = [
@@ -104,11 +111,26 @@ def pose_questions(
                     evidence = row.find_evidence()
                     gold = _locate(evidence, own)
                     if gold or not evidence:
-                        query = [(row.reading().standalone, 1.0), (row.title if row.turns else "", 0.3)]
-                        questions.append(Question(row, gold, knowledge_base.search(query, PASSAGES + 1)))
+                        reading = read(row)
+                        hits = knowledge_base.search(reading.query, PASSAGES + 1)
+                        questions.append(Question(row, gold, hits, reading))
                 return questions
 
-            return pose(training), pose(validation)
+            return pose(training, _read_from_labels), pose(validation, _reader_as_in_chat())
+
+
+def _read_from_labels(row: Row) -> Reading:
+    reading = row.reading()
+    topic = [(row.title, 0.3)] if row.turns else []
+    return replace(reading, recalled=(*((word, 1.0) for word in reading.carried), *topic))
+
+
+def _reader_as_in_chat() -> Callable[[Row], Reading]:
+    """Calibration must see the history stage's real mistakes."""
+    history = load_history(SHIPPED_WEIGHTS / "history")
+    return lambda row: replace(
+        history.read(Conversation(list(row.turns)), row.message), turns=row.turns[-RECENT_TURNS:]
+    )
 
 
 def _locate(evidence: str, passages: Sequence[Passage]) -> tuple[Passage, Span] | None:

@@ -41,6 +41,7 @@ class Row:
     candidates: tuple[str, ...] = ()
     heading: str = ""
     date: str = ""
+    other_evidence: tuple[str, ...] = ()  # sentences that would serve too, in any row's knowledge
 
     @property
     def subject(self) -> str:
@@ -117,7 +118,7 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
         raise UserError(f'"act" must be one of {", ".join(ACTS)}')
     if given.get("date"):
         given["date"] = parse_date(given["date"])
-    for name in ("knowledge", "candidates"):
+    for name in ("knowledge", "candidates", "other_evidence"):
         texts = fields.get(name) or []
         texts = [texts] if isinstance(texts, str) else texts
         if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):

@@ -23,12 +23,13 @@ from pipeline.training.adapters import pad, save_adapter, with_adapter
 from pipeline.training.calibration import calibrate
 from pipeline.training.options import TrainingOptions
 from pipeline.training.questions import Question, balanced, pose_questions
-from pipeline.training.rows import Row
+from pipeline.training.rows import Row, overlap
 from pipeline.training.trainer import Job, fit
 
 RANKER_NEGATIVES = 3
-SENTENCE_GROUP_SHARE = 0.4  # of questions, which also train the ranker on single sentences
+SENTENCE_GROUP_SHARE = 0.7  # of questions, which also train the ranker on single sentences
 READER_NEGATIVE_SHARE = 0.3
+UNTITLED_SHARE = 0.15
 MAX_VALIDATION_EXAMPLES = 160
 
 
@@ -93,7 +94,7 @@ def imperfect_reading(row: Row, chance: random.Random) -> Reading:
 
 def _subject(passage: Passage, question: Question, chance: random.Random) -> str:
     """Many files have no telling title, so the models must manage without."""
-    return "" if chance.random() < 0.15 and not question.row.turns else passage_subject(passage)
+    return "" if chance.random() < UNTITLED_SHARE and not question.row.turns else passage_subject(passage)
 
 
 def ranker_examples(questions: Sequence[Question], tokenizer: Tokenizer) -> list[Example]:
@@ -102,21 +103,28 @@ def ranker_examples(questions: Sequence[Question], tokenizer: Tokenizer) -> list
         if question.gold is None:
             continue
         passage, (start, end) = question.gold
-        others = [passage.text[a:b] for a, b in sentence_spans(passage.text) if b <= start or a >= end]
-        others = [other for other in others if not question.row.answer or question.row.answer not in other]
         subject = _subject(passage, question, chance)
-        rivals = [(subject and passage_subject(rival), rival.text) for rival in question.rivals]
+        rivals = question.rivals[:RANKER_NEGATIVES]
         reading = imperfect_reading(question.row, chance)
-        groups = [(reading.request, [(subject, passage.text), *rivals[:RANKER_NEGATIVES]])]
+        groups = [(reading.request, [(each, each.text) for each in (passage, *rivals)])]
         if chance.random() < SENTENCE_GROUP_SHARE:
-            sentences = [passage.text[start:end], *chance.sample(others, min(len(others), RANKER_NEGATIVES))]
-            groups.append((reading.question, [(subject, sentence) for sentence in sentences]))
-        examples += [
-            Example([encode_candidate(tokenizer, asked, *text)[0] for text in group])
-            for asked, group in groups
-            if len(group) > 1
-        ]
+            # As in a turn, the sentences come from several passages.
+            wrong = _wrong_sentences(question, passage)[:2]
+            wrong += [sentence for rival in rivals[:2] for sentence in _wrong_sentences(question, rival)[:1]]
+            groups.append((reading.question, [(passage, passage.text[start:end]), *wrong]))
+        for asked, group in groups:
+            texts = [(subject and passage_subject(source), text) for source, text in group]
+            if len(texts) > 1:
+                examples.append(Example([encode_candidate(tokenizer, asked, *text)[0] for text in texts]))
     return examples
+
+
+def _wrong_sentences(question: Question, passage: Passage) -> list[tuple[Passage, str]]:
+    """Those most like the question come first."""
+    asked = question.row.standalone or question.row.message
+    sentences = [passage.text[start:end] for start, end in sentence_spans(passage.text)]
+    wrong = [sentence for sentence in sentences if not question.is_answered_by(passage, sentence)]
+    return [(passage, sentence) for sentence in sorted(wrong, key=lambda sentence: -overlap(asked, sentence))]
 
 
 def reader_examples(questions: Sequence[Question], tokenizer: Tokenizer) -> list[Example]:

@@ -54,6 +54,7 @@ def test_case_8_deletions_vanish_but_a_missing_root_wipes_nothing(library):
     (library.folder / "a.txt").unlink()
     assert library.ingest().removed == 1
     assert base.search("gate", 5) == [] == base.document_passages(hit.passage)
+    assert base.opening(hit.passage) is None
     shutil.rmtree(library.folder)
     for arguments in (["ingest", "docs"], ["kb", "refresh"]):
         result = library.run(*arguments)
