@@ -7,6 +7,7 @@ from pathlib import Path
 
 import mwparserfromhell
 from lxml import etree
+from mwparserfromhell.nodes import Template
 from mwparserfromhell.wikicode import Wikicode
 
 LEAST_PARAGRAPH_WORDS = 15
@@ -35,7 +36,7 @@ def _prose(section: Wikicode) -> str:
     for node in section.filter(recursive=False):
         if str(node).startswith(("[[File:", "[[Image:", "[[Category:", "{|", "<gallery")):
             section.remove(node, recursive=False)
-        elif str(node).lower().startswith("{{convert|"):
+        elif isinstance(node, Template) and str(node).lower().startswith("{{convert|"):
             section.replace(node, " ".join(map(str, node.params[:2])), recursive=False)
     lines = (" ".join(re.sub("'{2,}", "", line).split()) for line in section.strip_code().split("\n"))
     return "\n\n".join(_GAP.sub("", line) for line in lines if len(line.split()) >= LEAST_PARAGRAPH_WORDS)

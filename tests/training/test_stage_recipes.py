@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from pipeline.loading import load_chatbot
 from pipeline.settings import SHIPPED_WEIGHTS, Settings
 from pipeline.training import joint
 from pipeline.training.options import TrainingOptions
+from pipeline.training.questions import pose_questions
 from pipeline.training.recipes import train
 from pipeline.training.rows import hold_out, read_rows
 
@@ -44,6 +46,14 @@ def test_missing_labels_are_derived(dialogues):
 def test_a_conversation_is_never_split_between_training_and_validation(dialogues):
     training, validation = ({row.knowledge for row in side} for side in hold_out(read_rows(dialogues)))
     assert training and validation and not training & validation
+
+
+@pytest.mark.real_weights
+def test_other_evidence_is_not_taught_as_wrong(dialogues):
+    rows, other = read_rows(dialogues), "The Brill bridge opened in 1901."
+    questions, _ = pose_questions([rows[0], replace(rows[0], other_evidence=(other,)), *rows[1:]], [])
+    is_a_rival = [any(other in rival.text for rival in question.rivals) for question in questions[:2]]
+    assert is_a_rival == [True, False]
 
 
 def test_a_bad_row_is_named(dialogues):

@@ -9,7 +9,7 @@ from knowledge import Passage, UserError
 from pipeline.conversation import Turn, split_transcript
 from pipeline.runtime import formats
 from pipeline.stages import browsing
-from pipeline.stages.evidence import MAX_QUOTE_WORDS, shorten
+from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, shorten
 from pipeline.stages.language import is_english
 from pipeline.stages.reading import MAX_MESSAGE_BYTES, fit_message, is_polar
 from pipeline.stages.retriever import InlineRetriever
@@ -50,6 +50,16 @@ def test_the_memory_is_bounded_and_holds_the_last_message(turns):
         remembered = [word.text for word in memory.words]
         assert len(set(remembered)) == len(remembered) <= SLOTS
         assert set(words) <= set(remembered)
+
+
+@pytest.mark.parametrize(
+    ("answer", "rival", "key_words"),
+    [("Brill", "Arden", "Arden and then to Brill"), ("Brill", "", "Brill"), ("", "Arden", "")],
+)
+def test_the_generator_is_shown_the_answer_together_with_its_rival(answer, rival, key_words):
+    text = "It went to Arden and then to Brill in May."
+    passage = Passage(0, "", "", "", "", None, None, "", text)
+    assert Evidence(passage, (0, len(text)), answer, rival).key_words == key_words
 
 
 def test_inline_knowledge_is_ranked_even_in_a_pool_of_two():

@@ -72,6 +72,12 @@ def test_with_no_answer_marked_a_draft_must_keep_most_of_the_evidence(verify):
     assert verify(GAS, "A suspected gas leak led to an explosion, followed by the building coming down.").text
 
 
+def test_where_either_of_two_sentences_may_answer_a_draft_must_keep_both(verify):
+    hobbies = "She enjoyed fishing, reading history, skiing, sailing and playing tennis."
+    assert verify(f"She was a Quaker. {hobbies}", hobbies, "What was she like?").objection
+    assert verify(f"She was a Quaker. {hobbies}", hobbies, "What did she play?", answer="tennis").text
+
+
 def test_a_wrong_yes_is_dropped_and_the_fact_kept(verify):
     source, message = "The ferry does not carry cars.", "Does the ferry carry cars?"
     assert verify(source, "Yes, the ferry does not carry cars.", message).text == source
