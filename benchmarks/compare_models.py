@@ -179,7 +179,7 @@ def plot(results: dict[str, Scores], path: Path) -> None:
         color=[colours.get(name.partition(",")[0], "lightgrey") for name, _ in rows],
     )
     final.bar_label(bars, fmt="%.1f", padding=2)
-    final.set(xlabel="test perplexity (lower is better)", xmargin=0.12)
+    final.set(xlabel="test perplexity (lower is better)", xscale="log", xmargin=0.15)
     with rc_context({"svg.fonttype": "none"}):
         figure.savefig(path, metadata={"Date": None})
 

@@ -63,7 +63,8 @@ class Chatbot:
     ) -> Reply:
         with timed("history"):
             reading = self.history.read(conversation, message)
-        reading = replace(reading, turns=tuple(conversation.turns[-RECENT_TURNS:]))
+        recent = tuple(conversation.turns[-RECENT_TURNS:])
+        reading = replace(reading, turns=recent, knowledge_is_given=knowledge is not None)
         if not self.use_knowledge:
             with timed("generate"):
                 return Reply(self.generator.generate(reading, None).text, "generated")

@@ -14,9 +14,15 @@ from pipeline.stages.words import one_line
 MAX_MESSAGE_BYTES = 600  # about 100 words
 TOPIC_TERMS = 3
 RECENT_TURNS = 4
+REMARK_WORDS = 5  # fewer may be search words
 CONTEXT_WORDS = 20  # of the previous message, and of its reply
 
 _ASKS = re.compile(r"\?|\b(who|what|when|where|why|which|how)\b", re.IGNORECASE)
+_ORDERS = re.compile(
+    r"\b(tell|give|show) (me|us)\b|\b(please|need|want|wonder\w*|(like|love) to know)\b"
+    r"|(^|[.!,] )(name|list|state|find|explain|describe|define|give|summari[sz]e)\b",
+    re.IGNORECASE,
+)
 _ROW_OF_SYMBOLS = re.compile(r"([^\w\s])\1{3,}")
 _SENTENCE_BREAK = re.compile(r"(?<=\w\w[.!?]) ")
 _POLAR = re.compile(
@@ -84,6 +90,13 @@ class Reading:
     recalled: tuple[tuple[str, float], ...] = ()  # earlier words for search; the message's own weigh 1
     otherwise: Act | None = None  # small talk that the message may be, if nothing answers it
     turns: tuple[Turn, ...] = ()  # the last `RECENT_TURNS`
+    knowledge_is_given: bool = False  # with the message, in place of a search
+
+    @property
+    def is_remark(self) -> bool:
+        """A sentence that neither asks nor orders."""
+        wants = asks(self.message) or is_polar(self.message) or _ORDERS.search(self.message)
+        return not wants and len(self.message.split()) >= REMARK_WORDS
 
     @property
     def topic(self) -> str:

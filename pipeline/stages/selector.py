@@ -120,6 +120,8 @@ class BertSelector:
 
 def _least_confidence(reading: Reading, evidence: Evidence) -> float:
     """The looser the request, the more replies would do, and calibration credits only one of them."""
+    if reading.knowledge_is_given and reading.is_remark:  # there is no question to get wrong
+        return 0.0
     if reading.topic and coverage(reading.topic, evidence.text) == 1:
         return 0.05
     is_open = not evidence.answer and not _ASKS_FOR_A_FACT.search(reading.message)

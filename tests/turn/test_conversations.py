@@ -137,6 +137,13 @@ def test_a_removed_document_is_not_cited_again(talk_about):
     ] * 2
 
 
+def test_a_remark_is_met_with_the_given_knowledge_but_a_request_may_still_be_declined(default_chatbot):
+    knowledge = ["Sourdough is leavened by wild yeast."]
+    messages = ["My grandmother used to bake every Sunday.", "Tell me the price of a loaf in Leeds."]
+    replies = [default_chatbot.reply(Conversation(), message, knowledge) for message in messages]
+    assert [bool(reply.citations) for reply in replies] == [True, False]
+
+
 def test_the_newer_source_wins_unless_filtered_out(talk_about):
     talk = talk_about(
         {"date": "2023-04-01", "text": "The mayor of Arden is Ann Lee."},
