@@ -14,7 +14,6 @@ from typer import Argument, Exit, Option
 from typer.core import TyperGroup
 
 from knowledge import Filters, UserError, default_directory
-from pipeline.apps import library
 from pipeline.apps.extras import require_extra
 from pipeline.apps.options import (
     AsJson,
@@ -26,7 +25,8 @@ from pipeline.apps.options import (
     training_options,
     turn_options,
 )
-from pipeline.apps.terminal import explain, tell
+from pipeline.apps.terminal import library
+from pipeline.apps.terminal.output import explain, tell
 from pipeline.settings import Settings
 from pipeline.training.options import TrainingOptions
 
@@ -92,7 +92,7 @@ def chat(
     as_json: AsJson = False,
 ) -> None:
     """Talk about your documents. Piped input is a message per line."""
-    from pipeline.apps.chat import run_chat
+    from pipeline.apps.terminal.chat import run_chat
 
     raise Exit(run_chat(paths or [], kb, settings, name=name, as_json=as_json))
 
@@ -106,7 +106,7 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer one question."""
-    from pipeline.apps.ask import run_ask
+    from pipeline.apps.terminal.ask import run_ask
 
     run_ask(message, kb, settings, as_json=as_json)
 
@@ -137,9 +137,9 @@ def batch(
     ] = None,
 ) -> None:
     """Answer a file of questions, in order. Run it again to resume."""
-    from pipeline.apps.batch import run_batch
-    from pipeline.apps.batch_input import BatchInput
-    from pipeline.apps.batch_ray import Cluster
+    from pipeline.apps.batch.cluster import Cluster
+    from pipeline.apps.batch.rows import BatchInput
+    from pipeline.apps.batch.run import run_batch
 
     if overwrite and resume_anyway:
         raise typer.BadParameter("choose either --overwrite or --resume-anyway")
@@ -175,7 +175,7 @@ def serve(
 ) -> None:
     """Answer through OpenAI's chat API, for chat windows and other programs."""
     require_extra("serve")
-    from pipeline.apps.server import run_server
+    from pipeline.apps.server.app import run_server
 
     run_server(kb, settings, host=host, port=port)
 

@@ -20,18 +20,18 @@ from typing import Any
 import torch
 from rank_bm25 import BM25Okapi
 
-from knowledge.analysis import terms
 from knowledge.errors import UserError
+from knowledge.search.analysis import terms
+from pipeline.baselines.checkpoint import Baseline, load_checkpoint
+from pipeline.baselines.decoding import generate, reply_losses
+from pipeline.baselines.generator import DECODING
+from pipeline.baselines.inputs import Dialogue
+from pipeline.baselines.networks.catalogue import BERT_RANKER, DUAL_ENCODER, GENERATIVE
+from pipeline.baselines.ranking import dual_encoder_scores, ranker_scores, reply_vectors
+from pipeline.baselines.training import ngrams
+from pipeline.baselines.training.generative import batch_order, collate_examples, make_examples
+from pipeline.baselines.training.preparation import dialogue_of, prepare_baseline, sample_rows
 from pipeline.evaluation.dialogue_metrics import bleu, distinct, mean_f1
-from pipeline.models.catalogue import BERT_RANKER, DUAL_ENCODER, GENERATIVE
-from pipeline.runtime.baseline_checkpoint import Baseline, load_checkpoint
-from pipeline.runtime.baseline_decoding import generate, reply_losses
-from pipeline.runtime.baseline_inputs import Dialogue
-from pipeline.runtime.baseline_ranking import dual_encoder_scores, ranker_scores, reply_vectors
-from pipeline.stages.baseline_generator import DECODING
-from pipeline.training.baselines import ngrams
-from pipeline.training.baselines.generative import batch_order, collate_examples, make_examples
-from pipeline.training.baselines.preparation import dialogue_of, prepare_baseline, sample_rows
 from pipeline.training.datasets import Splits, read_dataset
 from pipeline.training.options import TrainingOptions
 from pipeline.training.recipes import RECIPES

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pipeline.runtime.encoders import load_encoder
 from pipeline.settings import ENTAILMENT_MODEL
-from pipeline.stages.verifier import EntailmentVerifier
+from pipeline.stages.verifier.entailment import EntailmentVerifier
 
 JUDGE = "facebook/bart-large-mnli"
 

@@ -96,7 +96,7 @@ def build_bm25s(texts: list[str], folder: Path) -> Callable[[str], object]:
 def build_rank_bm25(texts: list[str], folder: Path) -> Callable[[str], object]:
     from rank_bm25 import BM25Okapi
 
-    from knowledge.analysis import terms
+    from knowledge.search.analysis import terms
 
     engine = BM25Okapi([terms(text) for text in texts])
     return lambda query: engine.get_top_n(terms(query), texts, K)

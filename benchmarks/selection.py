@@ -20,8 +20,8 @@ from pipeline.loading import load_history, load_selector
 from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.language_models import load_language_model
 from pipeline.settings import RANKER_BASE, SHIPPED_WEIGHTS
-from pipeline.stages.ranking import relevance
-from pipeline.stages.retriever import InlineRetriever
+from pipeline.stages.retriever.bm25 import InlineRetriever
+from pipeline.stages.selector.ranking import relevance
 from pipeline.training.datasets import read_file
 from pipeline.training.linking import link, shortlist
 

@@ -121,7 +121,7 @@ def _write_generator(name: str, folder: Path) -> None:
     """Our adapter merged into GPT-2, for transformers and, in Q8_0, for llama.cpp."""
     import gguf
 
-    from pipeline.runtime.torch_models import load_torch_model
+    from pipeline.runtime.torch.models import load_torch_model
 
     model, tokenizer = load_torch_model(name, "generation"), hub.load_tokenizer(name)
     model.save_pretrained(folder)

@@ -20,8 +20,8 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from pipeline.runtime.machine import thread_count
-from pipeline.stages.generator import MAX_REPLY_TOKENS, build_prompt
-from pipeline.stages.reading import Reading
+from pipeline.stages.generator.gpt2 import MAX_REPLY_TOKENS, build_prompt
+from pipeline.stages.request import Request
 
 Row = dict[str, str]  # question, answer
 PASSAGES = 8
@@ -84,7 +84,7 @@ class Peer:
         title, sentence = sentences[self.score([(row["question"], text) for _, text in sentences]).argmax()]
         # Our generator is told which words answer, or it says more. Peers are told for free.
         answer = row["answer"] if row["answer"] in sentence else ""
-        return build_prompt(self.tokenizer, Reading(row["question"]), title, sentence, answer)
+        return build_prompt(self.tokenizer, Request(row["question"]), title, sentence, answer)
 
 
 class Stock(Peer):

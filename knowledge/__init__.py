@@ -1,12 +1,12 @@
 """Documents in, passages out. Nothing here imports torch or `pipeline`."""
 
-from knowledge.base import KnowledgeBase
 from knowledge.documents import ReadOptions
 from knowledge.errors import UserError
 from knowledge.home import data_home, default_directory
-from knowledge.report import IngestReport, Progress
+from knowledge.ingestion.report import IngestReport, Progress
+from knowledge.ingestion.sync import ingest, refresh, remove
 from knowledge.results import DocumentSummary, Filters, Hit, Passage, SourceSummary
-from knowledge.sync import ingest, refresh, remove
+from knowledge.storage.knowledge_base import KnowledgeBase
 
 __all__ = [
     "DocumentSummary",

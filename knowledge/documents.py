@@ -39,7 +39,7 @@ class Document:
 
 
 @dataclass
-class Reading:
+class ReadContext:
     """The options for reading one source, and what the reader has to tell the user about it."""
 
     options: ReadOptions = ReadOptions()

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 from knowledge import Filters, Hit, KnowledgeBase
 from pipeline.conversation import Conversation, Reply, Trace, Turn
 from pipeline.stages import browsing
-from pipeline.stages.acts import fixed_reply, is_social
 from pipeline.stages.evidence import Evidence, Selection
-from pipeline.stages.generator import Generator
-from pipeline.stages.history import History
-from pipeline.stages.language import is_english
-from pipeline.stages.ranking import Selector
-from pipeline.stages.reading import RECENT_TURNS, Reading, fit_message
-from pipeline.stages.retriever import InlineRetriever, Retriever, StoredRetriever
-from pipeline.stages.verifier import Verdict, Verifier
+from pipeline.stages.generator.gpt2 import Generator
+from pipeline.stages.history.acts import fixed_reply, is_social
+from pipeline.stages.history.incremental import History
+from pipeline.stages.history.language import is_english
+from pipeline.stages.request import RECENT_TURNS, Request, fit_message
+from pipeline.stages.retriever.bm25 import InlineRetriever, Retriever, StoredRetriever
+from pipeline.stages.selector.ranking import Selector
+from pipeline.stages.verifier.entailment import Verdict, Verifier
 
 SURE = 0.6  # of the evidence, before a message that sounds like small talk is answered as a question
 STAGES = ("history", "retrieve", "select", "generate", "verify", "total")
@@ -106,7 +106,7 @@ class Chatbot:
             return InlineRetriever(knowledge)
         return StoredRetriever(self.knowledge_base, self.filters) if self.knowledge_base else None
 
-    def _select(self, reading: Reading, hits: Sequence[Hit], turns: Sequence[Turn]) -> Selection:
+    def _select(self, reading: Request, hits: Sequence[Hit], turns: Sequence[Turn]) -> Selection:
         if not hits:
             return Selection()
         in_english = is_english(reading.message) and is_english(hits[0].passage.text)
@@ -114,7 +114,7 @@ class Chatbot:
         is_stale = browsing.Heard(turns if browsing.wants_something_new(reading.message) else ())
         return selector.select(reading, hits, is_stale)
 
-    def _converse(self, reading: Reading, turns: Sequence[Turn], retriever: Retriever | None) -> Reply:
+    def _converse(self, reading: Request, turns: Sequence[Turn], retriever: Retriever | None) -> Reply:
         """The reply to a message that needs no search of its own, or that finds nothing to search."""
         message = reading.message
         if is_social(reading.act):
@@ -129,7 +129,7 @@ class Chatbot:
             return _quote([evidence], Trace(last.reply, verdict="quoted: the next sentence not yet said"))
         return Reply(fixed_reply("nothing_new", message), "abstained")
 
-    def _overview(self, reading: Reading) -> Reply | None:
+    def _overview(self, reading: Request) -> Reply | None:
         """A summary or the latest news, if the message asks for one and the documents have it."""
         if self.knowledge_base is None:
             return None

@@ -11,19 +11,20 @@ from pathlib import Path
 from knowledge import KnowledgeBase
 from knowledge.paths import is_url
 from pipeline.chatbot import Chatbot
-from pipeline.runtime import formats, history_checkpoint, hub
+from pipeline.runtime import formats, hub
 from pipeline.runtime.encoders import load_encoder
-from pipeline.runtime.exported import is_cached, load_exported
 from pipeline.runtime.language_models import load_language_model
 from pipeline.runtime.machine import runtime_name
+from pipeline.runtime.onnx.exported import is_cached, load_exported
 from pipeline.settings import ENTAILMENT_MODEL, HISTORY_BASE, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
-from pipeline.stages.generator import Generator, GroundedGenerator
-from pipeline.stages.history import History, IncrementalHistory
+from pipeline.stages.generator.gpt2 import Generator, GroundedGenerator
+from pipeline.stages.history import checkpoint
+from pipeline.stages.history.incremental import History, IncrementalHistory
 from pipeline.stages.meaning import Meaning
-from pipeline.stages.ranking import Selector
-from pipeline.stages.selector import BertSelector
-from pipeline.stages.sentence_selector import SentenceSelector
-from pipeline.stages.verifier import EntailmentVerifier
+from pipeline.stages.selector.bert import BertSelector
+from pipeline.stages.selector.ranking import Selector
+from pipeline.stages.selector.sentence_selector import SentenceSelector
+from pipeline.stages.verifier.entailment import EntailmentVerifier
 
 
 def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Chatbot:
@@ -56,17 +57,17 @@ def _once(load: Callable[[], Selector]) -> Callable[[], Selector]:
 
 def load_generator(name: str, settings: Settings) -> Generator:
     if is_url(name):
-        from pipeline.stages.remote_generator import RemoteGenerator
+        from pipeline.stages.generator.remote import RemoteGenerator
 
         return RemoteGenerator(name)
     if formats.BASELINE.describes(name):
-        from pipeline.stages.baseline_generator import load_baseline
+        from pipeline.baselines.generator import load_baseline
 
         return load_baseline(Path(name))
     if formats.GENERATOR.describes(name):
         formats.GENERATOR.read(name)  # refuses a prompt that this release can't build
         return GroundedGenerator(load_language_model(name), grounded_vocabulary=settings.verify)
-    from pipeline.stages.prompted_generator import load_prompted_generator
+    from pipeline.stages.generator.prompted import load_prompted_generator
 
     return load_prompted_generator(name)
 
@@ -89,8 +90,8 @@ def load_history(folder: Path) -> History:
         Path(__file__).parent / "models" / f"{name}.py" for name in ("history", "incremental", "attention")
     ]
     network = load_exported(
-        [folder / history_checkpoint.WEIGHTS_FILE, *code],
-        partial(history_checkpoint.exportable_network, folder),
+        [folder / checkpoint.WEIGHTS_FILE, *code],
+        partial(checkpoint.exportable_network, folder),
         "the history encoder",
     )
     meaning = load_meaning(config["base"])
@@ -98,7 +99,7 @@ def load_history(folder: Path) -> History:
         meaning.tokenizer,
         meaning.embed,
         network,
-        history_checkpoint.first_state(config),
+        checkpoint.first_state(config),
         frozenset(config["social_words"].split()),
     )
 
@@ -111,8 +112,8 @@ def load_meaning(name: str = HISTORY_BASE) -> Meaning:
 @lru_cache(maxsize=1)
 def _load_meaning(name: str, runtime: str) -> Meaning:
     embed = load_exported(
-        [*hub.model_files(name), Path(history_checkpoint.__file__)],
-        partial(history_checkpoint.exportable_token_vectors, name),
+        [*hub.model_files(name), Path(checkpoint.__file__)],
+        partial(checkpoint.exportable_token_vectors, name),
         "the word vectors",
     )
     return Meaning(hub.load_tokenizer(name), embed)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from knowledge.documents import Document, Reading
+from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
 
 # Raise this with any change that alters passages: the next ingest then reads every file again.
@@ -61,7 +61,7 @@ def check_size(path: Path, size: int) -> None:
         raise UserError(f"is {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB; split it")
 
 
-def read_documents(path: Path, reading: Reading) -> Iterator[Document]:
+def read_documents(path: Path, reading: ReadContext) -> Iterator[Document]:
     """The documents in a file. Whatever goes wrong in reading it is raised as a UserError."""
     reader = importlib.import_module(f"{__name__}.{_READERS.get(extension(path), 'text')}")
     try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from knowledge.dates import parse_date
-from knowledge.documents import Document, Reading, Section
+from knowledge.documents import Document, ReadContext, Section
 from knowledge.errors import UserError
 from knowledge.readers.records import Record, field_key, is_table, read_records, read_tables, table_records
 from knowledge.readers.tables import Table, cell_text, row_fact, with_columns
@@ -33,7 +33,7 @@ class Layout(NamedTuple):
     url: str | None
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     keys_seen: dict[str, None] = {}
     if not is_table(path):
         yield from _record_documents(read_records(path, reading.options.encoding), "line", reading, keys_seen)
@@ -83,7 +83,7 @@ def _layout(keys: tuple[str, ...], text_field: str | None) -> Layout:
 
 
 def _record_documents(
-    records: Iterable[Record], unit: str, reading: Reading, keys_seen: dict[str, None]
+    records: Iterable[Record], unit: str, reading: ReadContext, keys_seen: dict[str, None]
 ) -> Iterator[Document]:
     text_field = reading.options.text_field
     has_text = has_facts = False
@@ -111,7 +111,7 @@ def _record_documents(
 
 
 def _fact_documents(
-    table: Table, layout: Layout, title: str, sheet: str, unit: str, reading: Reading
+    table: Table, layout: Layout, title: str, sheet: str, unit: str, reading: ReadContext
 ) -> Iterator[Document]:
     """A table without a text column: one document, or one for each row if rows have an identity or a date."""
     caption = " ".join(text for _, text in table.titles)[:200]
@@ -136,7 +136,7 @@ def _fact_documents(
 
 
 def _document(
-    sections: list[Section], fields: dict[Any, Any], layout: Layout, reading: Reading, title: str = ""
+    sections: list[Section], fields: dict[Any, Any], layout: Layout, reading: ReadContext, title: str = ""
 ) -> Document:
     document = Document(sections, title)
     if layout.doc_id:

@@ -11,14 +11,14 @@ from urllib.parse import unquote
 import lxml.etree
 
 from knowledge.dates import parse_date
-from knowledge.documents import Document, Reading, Section
+from knowledge.documents import Document, ReadContext, Section
 from knowledge.errors import UserError
 from knowledge.readers.archives import check_archive, parse_xml
 from knowledge.readers.markup import add_tree, parse_html
 from knowledge.readers.outline import Outline
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     check_archive(path)
     with zipfile.ZipFile(path) as book:
         package_path = parse_xml(book.read("META-INF/container.xml")).find(".//{*}rootfile").get("full-path")

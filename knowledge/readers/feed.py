@@ -9,14 +9,14 @@ from urllib.parse import urljoin
 
 import feedparser
 
-from knowledge.documents import Document, Reading
+from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers import UnsupportedFile, extension
 from knowledge.readers.markup import add_tree, parse_html, plain_text
 from knowledge.readers.outline import Outline
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     charset = f"; charset={reading.options.encoding}" if reading.options.encoding else ""
     headers = {"content-type": f"application/xml{charset}"}
     # Given a string, feedparser would open it as a path or URL.

@@ -10,7 +10,7 @@ from typing import Any
 
 from charset_normalizer.utils import any_specified_encoding
 
-from knowledge.documents import Document, Reading
+from knowledge.documents import Document, ReadContext
 from knowledge.readers.decoding import read_text
 from knowledge.readers.markup import add_tree, parse_html
 from knowledge.readers.outline import Outline
@@ -33,7 +33,7 @@ _DATE_SEARCH = {"extensive_search": False, "original_date": True}
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     tree = parse_html(read_text(path, reading.options.encoding or _declared_encoding(path.read_bytes())))
     metadata = _metadata(tree, reading.url)
     for element in tree.xpath(_FURNITURE):

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from knowledge.dates import parse_date
-from knowledge.documents import Document, Reading
+from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers.decoding import read_text
 from knowledge.readers.markup import parse_html, plain_text
@@ -28,7 +28,7 @@ _DATED_NAME = re.compile(r"\d{4}-[01]\d-[0-3]\d\b")
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     settings, body = _split_front_matter(read_text(path, reading.options.encoding))
     outline = Outline()
     _add_tokens(outline, _PARSER.parse(body))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2
 
-from knowledge.documents import Document, Reading
+from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers.outline import Outline
 
@@ -33,7 +33,7 @@ class _Page(NamedTuple):
     edge_lines: set[str]
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     with _PDFIUM, contextlib.closing(_open(path)) as file:
         pages = [_read_page(page) for page in file]
         title = file.get_metadata_value("Title").strip()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from knowledge.documents import Document, Reading
+from knowledge.documents import Document, ReadContext
 from knowledge.readers.decoding import read_text
 from knowledge.readers.outline import Outline
 from knowledge.readers.tables import row_fact
@@ -21,7 +21,7 @@ _DIRECTIVE = re.compile(r"^(\s*)\.\. [\w:-]+::")
 _INLINE = re.compile(r"``(.+?)``|(?::[\w:-]{1,30}:)?`[~!]?([^`<]+?)(?: ?<[^`>]*>)?`_{0,2}|\*\*(\S.*?)\*\*")
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     lines = read_text(path, reading.options.encoding).split("\n")
     outline = Outline()
     styles: dict[

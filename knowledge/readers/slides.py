@@ -8,7 +8,7 @@ import pptx
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 
-from knowledge.documents import Document, Reading, Section
+from knowledge.documents import Document, ReadContext, Section
 from knowledge.readers.archives import check_archive
 from knowledge.readers.outline import Outline
 from knowledge.readers.tables import table_facts
@@ -16,7 +16,7 @@ from knowledge.readers.tables import table_facts
 _FURNITURE = (PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.DATE)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     check_archive(path)
     sections: list[Section] = []
     title = ""

@@ -9,7 +9,7 @@ import docx
 import lxml.etree
 from docx.oxml.ns import qn
 
-from knowledge.documents import Document, Reading
+from knowledge.documents import Document, ReadContext
 from knowledge.readers.archives import check_archive, parse_xml
 from knowledge.readers.outline import Outline
 from knowledge.readers.tables import table_facts
@@ -27,7 +27,7 @@ _NOT_SHOWN = qn("w:del"), qn("w:moveFrom"), "{*}Fallback"
 _HEADING_STYLE = re.compile(r"heading (\d)|title", re.IGNORECASE)
 
 
-def read(path: Path, reading: Reading) -> Iterator[Document]:
+def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     check_archive(path)
     file = docx.Document(str(path))
     levels = {

@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from knowledge import KnowledgeBase, UserError, ingest
-from pipeline.apps.terminal import json_line, printable_line, tell
+from pipeline.apps.terminal.output import json_line, printable_line, tell
 from pipeline.evaluation.configurations import UNCHANGED, parse_configuration
 from pipeline.evaluation.suites import CORPUS_FILE, Suite, after_unrelated_conversations, read_suite, sample
 from pipeline.evaluation.trials import DialogueTrial, Result, SuiteTrial, Trial

@@ -6,8 +6,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from knowledge import KnowledgeBase, data_home, default_directory, ingest
-from pipeline.apps.library import tell_of_undated
-from pipeline.apps.terminal import tell
+from pipeline.apps.terminal.library import tell_of_undated
+from pipeline.apps.terminal.output import tell
 from pipeline.settings import Settings
 
 DEMO_DOCUMENTS = Path(__file__).parent / "demo"

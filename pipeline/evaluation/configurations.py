@@ -8,12 +8,12 @@ from pipeline import loading
 from pipeline.chatbot import Chatbot
 from pipeline.conversation import Conversation
 from pipeline.settings import Settings
-from pipeline.stages.acts import plain_act
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator import Draft
-from pipeline.stages.history import History
-from pipeline.stages.reading import Reading
-from pipeline.stages.verifier import Verdict
+from pipeline.stages.generator.gpt2 import Draft
+from pipeline.stages.history.acts import plain_act
+from pipeline.stages.history.incremental import History
+from pipeline.stages.request import Request
+from pipeline.stages.verifier.entailment import Verdict
 
 UNCHANGED = "default"
 QUOTE = "quote"
@@ -23,26 +23,26 @@ _SWITCHES = {"verify": "verify", "knowledge": "use_knowledge"}
 
 
 class LastMessageOnly:
-    def read(self, conversation: Conversation, message: str) -> Reading:
-        return Reading(message, plain_act(message) or "question")
+    def read(self, conversation: Conversation, message: str) -> Request:
+        return Request(message, plain_act(message) or "question")
 
 
 class WholeHistory:
     """Search and selection get all that was said, newest first, since a model cuts its input at the end."""
 
-    def read(self, conversation: Conversation, message: str) -> Reading:
+    def read(self, conversation: Conversation, message: str) -> Request:
         said = tuple(text for turn in conversation.turns[::-1] for text in (turn.reply, turn.message) if text)
         recalled = tuple((text, 1.0) for text in said)
-        return Reading(message, plain_act(message) or "question", carried=said, recalled=recalled)
+        return Request(message, plain_act(message) or "question", carried=said, recalled=recalled)
 
 
 class NoDraft:
     """As both generator and verifier, it makes every turn fall back on quoting its evidence."""
 
-    def generate(self, reading: Reading, evidence: Evidence | None) -> Draft:
+    def generate(self, reading: Request, evidence: Evidence | None) -> Draft:
         return Draft("")
 
-    def verify(self, reading: Reading, evidence: Evidence, draft: Draft) -> Verdict:
+    def verify(self, reading: Request, evidence: Evidence, draft: Draft) -> Verdict:
         return Verdict(objection="this configuration only quotes")
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from pipeline.runtime.decoding import forced_loss
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator import Generator, GroundedGenerator, reply_surprise
-from pipeline.stages.prompted_generator import PromptedGenerator
+from pipeline.stages.generator.gpt2 import Generator, GroundedGenerator, reply_surprise
+from pipeline.stages.generator.prompted import PromptedGenerator
 from pipeline.training.rows import Row
 
 Loss = tuple[float, int]  # summed cross-entropy, and the tokens that it is over
@@ -43,9 +43,9 @@ def _survey_model_loss(generator: Generator) -> Callable[[Row, Evidence | None],
         return None
     import torch
 
-    from pipeline.runtime.baseline_decoding import reply_losses
-    from pipeline.runtime.baseline_inputs import Dialogue, collate, pad
-    from pipeline.stages.baseline_generator import DecodingGenerator
+    from pipeline.baselines.decoding import reply_losses
+    from pipeline.baselines.generator import DecodingGenerator
+    from pipeline.baselines.inputs import Dialogue, collate, pad
 
     if not isinstance(generator, DecodingGenerator):
         return None

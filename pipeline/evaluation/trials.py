@@ -12,8 +12,8 @@ from pipeline.evaluation.perplexity import perplexity
 from pipeline.evaluation.scoring import Figures, Outcome, holds, latency, means, recall_by_stage, score
 from pipeline.evaluation.suites import Question, Suite
 from pipeline.stages.evidence import Selection
-from pipeline.stages.ranking import IsStale, Selector
-from pipeline.stages.reading import Reading
+from pipeline.stages.request import Request
+from pipeline.stages.selector.ranking import IsStale, Selector
 from pipeline.training.rows import Row
 
 # Wraps the items of a long loop, to show progress.
@@ -40,7 +40,7 @@ class _Watched:
     selector: Selector
     retrieved_ids: list[str] = field(default_factory=list)
 
-    def select(self, reading: Reading, hits: Sequence[Hit], is_stale: IsStale) -> Selection:
+    def select(self, reading: Request, hits: Sequence[Hit], is_stale: IsStale) -> Selection:
         self.retrieved_ids.extend(hit.passage.doc_id for hit in hits)
         return self.selector.select(reading, hits, is_stale)
 

@@ -11,9 +11,9 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from pipeline.runtime.batching import Gathered
-from pipeline.runtime.exported import ExportUnavailable, OnnxFunction, open_session, prepare_model
 from pipeline.runtime.hub import load_tokenizer, position_limit, read_config
 from pipeline.runtime.machine import thread_count
+from pipeline.runtime.onnx.exported import ExportUnavailable, OnnxFunction, open_session, prepare_model
 
 EncoderTask = Literal["classification", "span"]
 
@@ -41,7 +41,7 @@ def load_encoder(name: str, task: EncoderTask) -> Encoder:
     try:
         run = _OnnxEncoder(partial(prepare_model, name, task))
     except ExportUnavailable:
-        from pipeline.runtime.torch_backend import TorchEncoder
+        from pipeline.runtime.torch.backend import TorchEncoder
 
         run = Gathered(TorchEncoder(name, task))
     return Encoder(load_tokenizer(name), position_limit(config), labels, run)

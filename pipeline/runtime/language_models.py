@@ -9,8 +9,8 @@ import numpy as np
 
 from knowledge.errors import UserError
 from pipeline.runtime.decoding import Tokens
-from pipeline.runtime.exported import ExportUnavailable, prepare_model
 from pipeline.runtime.hub import load_tokenizer, position_limit, read_config
+from pipeline.runtime.onnx.exported import ExportUnavailable, prepare_model
 
 
 class LanguageModel(ABC):
@@ -46,10 +46,10 @@ class LanguageModel(ABC):
 
 def load_language_model(name: str) -> LanguageModel:
     try:
-        from pipeline.runtime.onnx_language_model import OnnxLanguageModel
+        from pipeline.runtime.onnx.language_model import OnnxLanguageModel
 
         return OnnxLanguageModel(name, partial(prepare_model, name, "generation"))
     except ExportUnavailable:
-        from pipeline.runtime.torch_backend import TorchLanguageModel
+        from pipeline.runtime.torch.backend import TorchLanguageModel
 
         return TorchLanguageModel(name)

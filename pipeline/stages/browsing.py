@@ -9,8 +9,8 @@ from knowledge import Filters, KnowledgeBase, Passage
 from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn
 from pipeline.stages.evidence import Evidence, passage_subject, shorten
-from pipeline.stages.history import looking_back
-from pipeline.stages.retriever import Retriever
+from pipeline.stages.history.incremental import looking_back
+from pipeline.stages.retriever.bm25 import Retriever
 from pipeline.stages.words import HAN, count_words, coverage, one_line
 
 TURNS_REMEMBERED = 100

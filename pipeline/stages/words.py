@@ -4,7 +4,7 @@ import re
 
 from tokenizers import Encoding, Tokenizer
 
-from knowledge.analysis import terms
+from knowledge.search.analysis import terms
 
 WORD = re.compile(r"\w+(?:[.,:&/-]\w+)*[+#]*")
 HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # with kana: scripts that put no spaces between words

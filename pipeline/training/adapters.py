@@ -13,7 +13,7 @@ from safetensors.torch import save
 
 from pipeline.runtime import hub
 from pipeline.runtime.formats import write_whole
-from pipeline.runtime.torch_models import Task, load_torch_model
+from pipeline.runtime.torch.models import Task, load_torch_model
 
 LORA_RANK = 16
 # The CPU's kernels are compiled and cached for each shape, so few shapes save time and gigabytes.

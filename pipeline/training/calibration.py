@@ -15,8 +15,8 @@ from knowledge.errors import UserError
 from pipeline.loading import load_meaning
 from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.formats import SELECTOR
-from pipeline.stages.retriever import PASSAGES
-from pipeline.stages.selector import BertSelector
+from pipeline.stages.retriever.bm25 import PASSAGES
+from pipeline.stages.selector.bert import BertSelector
 from pipeline.training.questions import Question, balanced
 
 MAX_QUESTIONS = 2400

@@ -17,7 +17,7 @@ from pipeline.models.dialogue_heads import PatternHead, QuestionTypeHead
 from pipeline.runtime.formats import GENERATOR
 from pipeline.runtime.hub import load_tokenizer, read_config
 from pipeline.settings import GENERATOR_BASE
-from pipeline.stages.generator import MAX_REPLY_TOKENS, build_prompt, encode_reply
+from pipeline.stages.generator.gpt2 import MAX_REPLY_TOKENS, build_prompt, encode_reply
 from pipeline.training import dialogue_labels
 from pipeline.training.adapters import pad, save_adapter, with_adapter
 from pipeline.training.options import TrainingOptions

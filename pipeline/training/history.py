@@ -15,15 +15,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from knowledge.analysis import terms
+from knowledge.search.analysis import terms
 from pipeline.conversation import Citation, Turn
 from pipeline.models.history import TRACES, HistoryNetwork
-from pipeline.runtime import history_checkpoint
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import HISTORY_BASE
-from pipeline.stages.acts import ACTS
-from pipeline.stages.history import pad_tokens, without_fixed_reply
-from pipeline.stages.word_memory import SLOTS, WORD_FEATURES, TurnInputs, WordMemory
+from pipeline.stages.history import checkpoint
+from pipeline.stages.history.acts import ACTS
+from pipeline.stages.history.incremental import pad_tokens, without_fixed_reply
+from pipeline.stages.history.word_memory import SLOTS, WORD_FEATURES, TurnInputs, WordMemory
 from pipeline.training.options import TrainingOptions
 from pipeline.training.rows import Row
 from pipeline.training.trainer import Job, fit, training_precision
@@ -54,7 +54,7 @@ class HistoryLoss(nn.Module):
     def forward(self, steps: list[dict[str, Any]]) -> Tensor:
         """Conversations come longest first, so each step's rows are the first rows of the step before."""
         device, losses = steps[0]["acts"].device, []
-        first_state = history_checkpoint.first_state(self.config, len(steps[0]["acts"]))
+        first_state = checkpoint.first_state(self.config, len(steps[0]["acts"]))
         state = [torch.from_numpy(array).to(device) for array in first_state]
         for step in steps:
             rows = len(step["acts"])
@@ -148,7 +148,7 @@ def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random
 def embed_texts(examples: Sequence[list[Step]], base: str) -> dict[tuple[int, ...], Tensor]:
     """The frozen token vectors (T, E) of every distinct text, computed once."""
     texts = {tuple(text.ids): text for steps in examples for step in steps for text in step.inputs.texts}
-    keys, model = sorted(texts, key=len), history_checkpoint.load_token_vectors(base)
+    keys, model = sorted(texts, key=len), checkpoint.load_token_vectors(base)
     vectors: dict[tuple[int, ...], Tensor] = {}
     for start in tqdm(range(0, len(keys), 64), desc="embedding"):
         batch = keys[start : start + 64]
@@ -199,9 +199,7 @@ def train_history(training: list[Row], validation: list[Row], out: Path, options
     }
     torch.manual_seed(options.seed)
     network = (
-        history_checkpoint.load_network(Path(options.start_from))
-        if options.start_from
-        else HistoryNetwork(**sizes)
+        checkpoint.load_network(Path(options.start_from)) if options.start_from else HistoryNetwork(**sizes)
     )
     job = Job(
         HistoryLoss(network, config),
@@ -210,7 +208,7 @@ def train_history(training: list[Row], validation: list[Row], out: Path, options
         partial(collate, vectors=vectors),
         length=lambda steps: sum(len(text) for step in steps for text in step.inputs.texts),
         units=len,
-        save=partial(history_checkpoint.save, network, config),
+        save=partial(checkpoint.save, network, config),
         epochs=1,
         batch_size=16,
         learning_rate=1e-3,

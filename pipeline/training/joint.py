@@ -21,11 +21,11 @@ from torch import Tensor, nn
 from knowledge.errors import UserError
 from pipeline.runtime.formats import GENERATOR, SELECTOR
 from pipeline.runtime.hub import load_tokenizer
-from pipeline.runtime.torch_backend import TorchLanguageModel
+from pipeline.runtime.torch.backend import TorchLanguageModel
 from pipeline.settings import SHIPPED_WEIGHTS
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator import GroundedGenerator, grounded_prompt
-from pipeline.stages.ranking import encode_candidate
+from pipeline.stages.generator.gpt2 import GroundedGenerator, grounded_prompt
+from pipeline.stages.selector.ranking import encode_candidate
 from pipeline.training import generator as generator_recipe
 from pipeline.training.adapters import save_adapter, with_adapter
 from pipeline.training.calibration import calibrate

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from knowledge import Filters, KnowledgeBase
 from knowledge.errors import UserError
 from pipeline.runtime.language_models import LanguageModel, load_language_model
-from pipeline.stages.generator import reply_surprise
+from pipeline.stages.generator.gpt2 import reply_surprise
 from pipeline.training.rows import Row
 
 SHORTLIST = 5

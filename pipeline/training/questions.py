@@ -13,8 +13,8 @@ from knowledge.sentences import Span
 from pipeline.conversation import Conversation
 from pipeline.loading import load_history
 from pipeline.settings import SHIPPED_WEIGHTS
-from pipeline.stages.reading import RECENT_TURNS, Reading
-from pipeline.stages.retriever import PASSAGES
+from pipeline.stages.request import RECENT_TURNS, Request
+from pipeline.stages.retriever.bm25 import PASSAGES
 from pipeline.stages.words import one_line
 from pipeline.training.rows import Row
 
@@ -29,7 +29,7 @@ class Question:
     row: Row
     gold: tuple[Passage, Span] | None  # None if the row's knowledge doesn't answer
     hits: list[Hit]
-    reading: Reading  # what the hits were found with
+    reading: Request  # what the hits were found with
 
     def is_answered_by(self, passage: Passage, text: str) -> bool:
         """Whether this text of a passage holds the evidence, or on the same subject gives the same answer."""
@@ -100,7 +100,7 @@ def pose_questions(
             for passage in knowledge_base.export():
                 passages.setdefault(passage.doc_id, []).append(passage)
 
-            def pose(rows: Sequence[Row], read: Callable[[Row], Reading]) -> list[Question]:
+            def pose(rows: Sequence[Row], read: Callable[[Row], Request]) -> list[Question]:
                 questions = []
                 for row in with_terse_replies([row for row in rows if row.knowledge]):
                     own = [
@@ -119,13 +119,13 @@ def pose_questions(
             return pose(training, _read_from_labels), pose(validation, _reader_as_in_chat())
 
 
-def _read_from_labels(row: Row) -> Reading:
+def _read_from_labels(row: Row) -> Request:
     reading = row.reading()
     topic = [(row.title, 0.3)] if row.turns else []
     return replace(reading, recalled=(*((word, 1.0) for word in reading.carried), *topic))
 
 
-def _reader_as_in_chat() -> Callable[[Row], Reading]:
+def _reader_as_in_chat() -> Callable[[Row], Request]:
     """Calibration must see the history stage's real mistakes."""
     history = load_history(SHIPPED_WEIGHTS / "history")
     return lambda row: replace(

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from knowledge.errors import UserError
-from pipeline.models.catalogue import BERT_RANKER, DUAL_ENCODER, GENERATIVE
+from pipeline.baselines.networks.catalogue import BERT_RANKER, DUAL_ENCODER, GENERATIVE
+from pipeline.baselines.training.generative import train_generative
+from pipeline.baselines.training.retrieval import train_bert_ranker, train_dual_encoder
 from pipeline.settings import SHIPPED_WEIGHTS
-from pipeline.training.baselines.generative import train_generative
-from pipeline.training.baselines.retrieval import train_bert_ranker, train_dual_encoder
 from pipeline.training.datasets import training_and_validation
 from pipeline.training.generator import train_generator
 from pipeline.training.history import train_history

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from knowledge.analysis import terms
-from pipeline.runtime.history_checkpoint import load_token_vectors
+from knowledge.search.analysis import terms
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import HISTORY_BASE
+from pipeline.stages.history.checkpoint import load_token_vectors
 
 RELATED = 8
 LEAST_LIKENESS = 0.38

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from knowledge import Passage
-from knowledge.analysis import terms
 from knowledge.dates import parse_date
 from knowledge.errors import UserError
 from knowledge.readers.records import read_records
+from knowledge.search.analysis import terms
 from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn, split_transcript
-from pipeline.stages.acts import ACTS, Act
 from pipeline.stages.evidence import Evidence, subject_of
-from pipeline.stages.history import without_fixed_reply
-from pipeline.stages.reading import Reading
-from pipeline.stages.word_memory import keyed_words
+from pipeline.stages.history.acts import ACTS, Act
+from pipeline.stages.history.incremental import without_fixed_reply
+from pipeline.stages.history.word_memory import keyed_words
+from pipeline.stages.request import Request
 
 VALIDATION_PERCENT = 12
 _TEXT_FIELDS = ("title", "heading", "date", "evidence", "answer", "standalone", "act", "goal")
@@ -76,10 +76,10 @@ class Row:
         source = self.find_evidence() if self.standalone is None else self.standalone
         return {key: text for text, key, _ in keyed_words(source) if key in missing}
 
-    def reading(self) -> Reading:
+    def reading(self) -> Request:
         """What a perfect history stage would hand on."""
         carried = tuple(self.needed_words().values())
-        return Reading(self.message, self.act, carried, self.turns[-1] if carried else None, turns=self.turns)
+        return Request(self.message, self.act, carried, self.turns[-1] if carried else None, turns=self.turns)
 
 
 def overlap(first: str, second: str) -> float:

@@ -17,8 +17,8 @@ from knowledge.sentences import Span, sentence_spans
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import RANKER_BASE, READER_BASE
 from pipeline.stages.evidence import passage_subject
-from pipeline.stages.ranking import encode_candidate
-from pipeline.stages.reading import Reading
+from pipeline.stages.request import Request
+from pipeline.stages.selector.ranking import encode_candidate
 from pipeline.training.adapters import pad, save_adapter, with_adapter
 from pipeline.training.calibration import calibrate
 from pipeline.training.options import TrainingOptions
@@ -78,7 +78,7 @@ class SpanLoss(RankingLoss):
         return functional.cross_entropy(logits, targets, reduction="sum") / 2
 
 
-def imperfect_reading(row: Row, chance: random.Random) -> Reading:
+def imperfect_reading(row: Row, chance: random.Random) -> Request:
     """What the history stage really hands on: some needed words missing, and some needless ones added."""
     reading = row.reading()
     if not row.turns or not (reading.carried or chance.random() < 0.3):

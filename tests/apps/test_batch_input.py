@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from knowledge import UserError
-from pipeline.apps.batch_input import BatchInput
+from pipeline.apps.batch.rows import BatchInput
 from pipeline.conversation import Turn
 
 FIRST, SECOND = "Who runs the café, and when?", "What do otters eat?"

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from knowledge import Filters, KnowledgeBase, UserError, default_directory
-from pipeline.apps.batch import Recipe
+from pipeline.apps.batch.run import Recipe
 from pipeline.settings import Settings
 
 

@@ -11,8 +11,8 @@ import openai
 import pytest
 
 from knowledge import default_directory, ingest
-from pipeline.apps.chat_completions import parse_request, text_with_sources
-from pipeline.apps.server import MAX_BODY_BYTES
+from pipeline.apps.server.app import MAX_BODY_BYTES
+from pipeline.apps.server.chat_completions import parse_request, text_with_sources
 from pipeline.conversation import Citation, Reply
 
 OTTERS = "Otters eat fish.\n\nSources:\n- “Otters eat fish.” (Otters · animals.jsonl line 1 · 2025-03-01)"

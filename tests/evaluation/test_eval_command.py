@@ -12,8 +12,8 @@ from pipeline import loading
 from pipeline.chatbot import Chatbot
 from pipeline.evaluation.suites import after_unrelated_conversations, read_suite, sample
 from pipeline.stages.evidence import Evidence, Selection
-from pipeline.stages.generator import Draft
-from pipeline.stages.reading import Reading
+from pipeline.stages.generator.gpt2 import Draft
+from pipeline.stages.request import Request
 
 CORPUS = [
     {"id": "otters", "title": "Otters", "text": "Otters swim in rivers. They sleep a lot."},
@@ -25,7 +25,7 @@ class Stages:
     """Recalls the last message, selects the first sentence found, and replies with its last word."""
 
     def read(self, conversation, message):
-        return Reading(message, recalled=tuple((turn.message, 0.1) for turn in conversation.turns[-1:]))
+        return Request(message, recalled=tuple((turn.message, 0.1) for turn in conversation.turns[-1:]))
 
     def select(self, reading, hits, is_stale):
         if not hits:

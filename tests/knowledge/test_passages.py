@@ -8,7 +8,7 @@ from knowledge import UserError
 from knowledge.dates import parse_date
 from knowledge.documents import Section
 from knowledge.sentences import MAX_SENTENCE_CHARACTERS, sentence_spans
-from knowledge.splitting import PASSAGE_BYTES, split_sections
+from knowledge.storage.splitting import PASSAGE_BYTES, split_sections
 
 PIECES = [
     "word",

@@ -13,15 +13,17 @@ from collections import Counter
 
 import pytest
 
-from knowledge import UserError, index, store
-from knowledge.writer import open_writer
+from knowledge import UserError
+from knowledge.search import index
+from knowledge.storage import database
+from knowledge.storage.writer import open_writer
 
 # Runs the real command, committing after every file, and kills it at the given line of the writer's work.
 # Counting lines rather than time makes the moments repeatable, and reaches those between the two commits.
 KILLED_INGEST = """
 import os, signal, sys, threading
 import cli
-from knowledge import sync
+from knowledge.ingestion import sync
 
 sync._COMMIT_SECONDS = 0
 function, remaining = sys.argv.pop(1), int(sys.argv.pop(1))
@@ -114,7 +116,7 @@ def test_searches_see_whole_states_while_another_process_ingests(library):
     library.ingest({"keep.txt": "Otters swim."} | edition("old", range(40)))
     for name, text in edition("new", range(40)).items():
         library.write(name, text)
-    eager = "import cli, knowledge; knowledge.sync._COMMIT_SECONDS = 0; cli.main()"
+    eager = "import cli, knowledge; knowledge.ingestion.sync._COMMIT_SECONDS = 0; cli.main()"
     base = library.open()
     with subprocess.Popen(
         [sys.executable, "-c", eager, *library.command("ingest", library.folder)[1:]]
@@ -178,7 +180,7 @@ def test_a_reader_that_may_not_repair_builds_its_own_index(library):
 )
 def test_a_newer_foreign_or_damaged_database_is_refused_untouched(library, statement, message):
     library.ingest({"a.txt": "Otters swim."})
-    path = library.directory / store.DATABASE_NAME
+    path = library.directory / database.DATABASE_NAME
     if statement:
         with contextlib.closing(sqlite3.connect(path)) as connection:
             connection.execute(statement)

@@ -7,7 +7,7 @@ import pytest
 from rank_bm25 import BM25Okapi
 
 from knowledge import Filters, KnowledgeBase, UserError
-from knowledge.analysis import terms
+from knowledge.search.analysis import terms
 
 STORY = "The harbour bridge is to be shut until March while engineers replace its old rusty cables."
 TEXTS = [

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import knowledge
-from knowledge import readers, updating
+from knowledge import readers
+from knowledge.ingestion import updating
 
 LONG = "\n\n".join(["Fee is $10. " + "More words follow here. " * 30] * 3)
 

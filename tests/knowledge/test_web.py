@@ -7,7 +7,7 @@ import threading
 import pytest
 
 import knowledge
-from knowledge import web
+from knowledge.ingestion import web
 
 ARTICLE = "<nav>Home</nav><h1>Bridge</h1><p>The bridge shuts until March for new cables.</p>"
 

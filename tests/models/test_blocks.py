@@ -6,13 +6,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from pipeline.baselines.networks.base import Sizes
+from pipeline.baselines.networks.recurrent import BidirectionalEncoder
+from pipeline.baselines.networks.transformer import FeedForward
+from pipeline.baselines.networks.two_level import TwoLevelAttention
 from pipeline.models.attention import AdditiveAttention, Encoded, MultiHeadAttention
-from pipeline.models.base import Sizes
 from pipeline.models.cells import RecurrentLayer, SurveyGRUCell
 from pipeline.models.positions import sinusoids
-from pipeline.models.recurrent import BidirectionalEncoder
-from pipeline.models.transformer import FeedForward
-from pipeline.models.two_level import TwoLevelAttention
 
 D = 8
 

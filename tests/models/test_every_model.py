@@ -7,19 +7,19 @@ import torch
 from torch.testing import assert_close
 
 from knowledge import Passage
+from pipeline.baselines.checkpoint import load_checkpoint, save_checkpoint
+from pipeline.baselines.decoding import generate, last_pass, reply_losses
+from pipeline.baselines.inputs import pad
+from pipeline.baselines.networks.base import END, START
+from pipeline.baselines.networks.catalogue import GENERATIVE
+from pipeline.baselines.ranking import dual_encoder_scores, ranker_scores, reply_vectors
+from pipeline.baselines.training.generative import collate_examples, make_examples
+from pipeline.baselines.training.preparation import dialogue_of, prepare_baseline
 from pipeline.loading import load_generator
-from pipeline.models.base import END, START
-from pipeline.models.catalogue import GENERATIVE
-from pipeline.runtime.baseline_checkpoint import load_checkpoint, save_checkpoint
-from pipeline.runtime.baseline_decoding import generate, last_pass, reply_losses
-from pipeline.runtime.baseline_inputs import pad
-from pipeline.runtime.baseline_ranking import dual_encoder_scores, ranker_scores, reply_vectors
 from pipeline.runtime.decoding import DecodingOptions
 from pipeline.settings import Settings
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.reading import Reading
-from pipeline.training.baselines.generative import collate_examples, make_examples
-from pipeline.training.baselines.preparation import dialogue_of, prepare_baseline
+from pipeline.stages.request import Request
 
 REPLIES = ["it is red", "it is blue", "it is green", "it is pink"]
 
@@ -129,8 +129,8 @@ def test_reloading_changes_nothing(untrained, rows, tmp_path):
 def test_serves_as_the_chatbots_generator(trained):
     generator, row = load_generator(str(trained.folder), Settings()), trained.unseen[1]
     passage = Passage(1, "notes", "", "notes", "", None, None, "", row.knowledge[0])
-    reading = Reading(row.message, turns=row.turns)
+    reading = Request(row.message, turns=row.turns)
     draft = generator.generate(reading, Evidence(passage, (0, len(passage.text))))
     # A chat gives no candidates, so two-level retrieves its own, which don't hold the clue.
     assert draft.text == row.reply or trained.name == "two-level"
-    assert generator.generate(Reading("<end> 你好 \ud800"), None).text
+    assert generator.generate(Request("<end> 你好 \ud800"), None).text

@@ -5,13 +5,13 @@ import pytest
 import torch
 
 from knowledge.errors import UserError
+from pipeline.baselines.checkpoint import build_model, load_checkpoint
+from pipeline.baselines.inputs import Dialogue, InputBuilder, Limits, collate, train_tokenizer
+from pipeline.baselines.networks.base import END, Sizes
+from pipeline.baselines.networks.itdd import ITDD, teacher_forced_drafts
+from pipeline.baselines.replies import StoredReplies
+from pipeline.baselines.training.presets import choose_preset
 from pipeline.conversation import Citation, Turn
-from pipeline.models.base import END, Sizes
-from pipeline.models.itdd import ITDD, teacher_forced_drafts
-from pipeline.runtime.baseline_checkpoint import build_model, load_checkpoint
-from pipeline.runtime.baseline_inputs import Dialogue, InputBuilder, Limits, collate, train_tokenizer
-from pipeline.runtime.baseline_replies import StoredReplies
-from pipeline.training.baselines.presets import choose_preset
 from pipeline.training.options import TrainingOptions
 from pipeline.training.recipes import train
 

@@ -1,7 +1,7 @@
 import pytest
 
+from pipeline.baselines.training.ngrams import bigram_model, perplexity, unigram_model
 from pipeline.evaluation.dialogue_metrics import bleu, distinct, knowledge_f1, mean_f1, unigram_f1
-from pipeline.training.baselines.ngrams import bigram_model, perplexity, unigram_model
 
 
 def test_f1_counts_repeats_and_ignores_case_punctuation_and_articles():

@@ -5,7 +5,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
-from pipeline.runtime import quantization
+from pipeline.runtime.onnx import quantization
 
 SIZES = {"vocab_size": 258, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 ENCODER = SIZES | {"intermediate_size": 64, "max_position_embeddings": 66, "initializer_range": 0.15}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pipeline.runtime.encoders import load_encoder
-from pipeline.runtime.exported import is_cached
+from pipeline.runtime.onnx.exported import is_cached
 
 PAIRS = [
     ("Who?", "Otters eat fish."),

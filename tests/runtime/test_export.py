@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 
-from pipeline.runtime import export_cache
-from pipeline.runtime.exported import OnnxFunction, load_exported
-from pipeline.runtime.quantization import quantize_weight
+from pipeline.runtime.onnx import export_cache
+from pipeline.runtime.onnx.exported import OnnxFunction, load_exported
+from pipeline.runtime.onnx.quantization import quantize_weight
 
 VALUES = np.random.default_rng(0).normal(size=(40, 64)).astype(np.float32)
 VALUES[:, 3] *= 300  # One loud channel, as in GPT-2 and RoBERTa.

@@ -9,8 +9,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from knowledge.errors import UserError
 from pipeline.runtime import hub, machine
-from pipeline.runtime.exported import is_cached
-from pipeline.runtime.torch_models import load_torch_model
+from pipeline.runtime.onnx.exported import is_cached
+from pipeline.runtime.torch.models import load_torch_model
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ import torch
 
 from pipeline.runtime.decoding import DecodingOptions, decode
 from pipeline.runtime.language_models import load_language_model
-from pipeline.runtime.onnx_language_model import OnnxLanguageModel
-from pipeline.runtime.torch_models import load_torch_model
+from pipeline.runtime.onnx.language_model import OnnxLanguageModel
+from pipeline.runtime.torch.models import load_torch_model
 
 PROMPTS = [[5], [9, 8, 7], list(range(10, 90))]
 GREEDY = DecodingOptions(max_new_tokens=12)

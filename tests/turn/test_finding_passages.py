@@ -3,12 +3,12 @@
 import pytest
 
 from knowledge import Filters, KnowledgeBase, ingest
-from knowledge.analysis import terms
+from knowledge.search.analysis import terms
 from pipeline.loading import load_meaning
-from pipeline.stages.reading import Reading
-from pipeline.stages.related_words import MOST_WORDS, related_words
-from pipeline.stages.retriever import PASSAGES, StoredRetriever
-from pipeline.stages.shortlist import shortlist
+from pipeline.stages.request import Request
+from pipeline.stages.retriever.bm25 import PASSAGES, StoredRetriever
+from pipeline.stages.retriever.related_words import MOST_WORDS, related_words
+from pipeline.stages.selector.shortlist import shortlist
 
 OPENING = "Skerrow is a small island of granite and heather that lies nine miles off the northern coast."
 
@@ -28,7 +28,7 @@ def long_document(tmp_path):
 
 
 def first_listed(retriever, message):
-    reading = Reading(message)
+    reading = Request(message)
     return shortlist(load_meaning(), reading.request, retriever.retrieve(reading.query))[0].hit.passage
 
 
@@ -46,7 +46,7 @@ def test_a_heading_is_found_by_its_meaning(long_document):
 
 def test_a_passage_with_no_word_in_common_is_found_through_related_words(long_document):
     assert long_document.knowledge_base.search("Do kids pay?") == []
-    assert long_document.retrieve(Reading("Do kids pay?").query)[0].passage.text == "Children travel free."
+    assert long_document.retrieve(Request("Do kids pay?").query)[0].passage.text == "Children travel free."
 
 
 def test_related_words_are_few_new_and_lighter_than_the_message():
@@ -58,4 +58,4 @@ def test_related_words_are_few_new_and_lighter_than_the_message():
 
 
 def test_another_language_gets_no_english_words():
-    assert related_words("war") and len(Reading("Wer war der Erbauer der Brücke?").query) == 1
+    assert related_words("war") and len(Request("Wer war der Erbauer der Brücke?").query) == 1

@@ -2,8 +2,8 @@ import pytest
 
 from knowledge import Passage
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator import Draft
-from pipeline.stages.reading import Reading
+from pipeline.stages.generator.gpt2 import Draft
+from pipeline.stages.request import Request
 
 pytestmark = pytest.mark.real_weights
 
@@ -14,7 +14,7 @@ GAS = "A suspected gas leak led to an explosion, followed by the ten-storey buil
 def verify(default_chatbot):
     def run(source, draft, message="What happened?", answer="", complete=True):
         evidence = Evidence(Passage(1, "", "", "", "", None, None, "", source), (0, len(source)), answer)
-        return default_chatbot.verifier.verify(Reading(message), evidence, Draft(draft, complete))
+        return default_chatbot.verifier.verify(Request(message), evidence, Draft(draft, complete))
 
     return run
 

@@ -1,0 +1,1 @@
+"""Keeping a knowledge base in step with files, folders and URLs."""

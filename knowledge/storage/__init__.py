@@ -1,0 +1,1 @@
+"""The SQLite file that holds documents, blocks and tables: writing it and reading it."""

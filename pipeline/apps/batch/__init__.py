@@ -1,0 +1,1 @@
+"""A file of questions in, a file of replies out."""

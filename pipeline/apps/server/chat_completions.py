@@ -1,0 +1,110 @@
+"""OpenAI's chat completion format: requests to conversations, and replies to completions."""
+
+import re
+import time
+import uuid
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from knowledge import UserError
+from pipeline.apps.terminal.display import source_label
+from pipeline.apps.terminal.output import json_line, printable, printable_line
+from pipeline.conversation import Citation, Conversation, Reply, split_transcript
+
+MODEL_NAME = "groundchat"
+MOST_TURNS = 100  # each request brings its whole history, and every turn of it costs time
+
+# Loose about white space, which chat windows trim and convert.
+_SOURCE_LINES = re.compile(r"\nSources:\s*\n(?:- “[^\n]*\s*)+\Z")
+_WORD_WITH_SPACE = re.compile(r"\S+\s*|\s+")
+
+
+class Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class Message(BaseModel):
+    role: str
+    content: str | list[Part] | None = None
+    citations: list[Citation] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """As `split_transcript` wants it. Pictures and other parts without text are passed over."""
+        content = self.content or ""
+        text = content if isinstance(content, str) else "\n".join(part.text for part in content)
+        # Cleaned as chat cleans what is typed, so that a transcript gets the same reply in both.
+        text = _without_sources(text) if self.role == "assistant" else printable_line(text)
+        return {"role": self.role, "content": text, "citations": [c.to_json() for c in self.citations or ()]}
+
+
+class CompletionRequest(BaseModel):
+    """Other fields, such as `model` and `temperature`, are accepted and change nothing."""
+
+    messages: list[Message]
+    stream: bool | None = False
+    n: Literal[1] | None = 1
+
+    def transcript(self) -> tuple[Conversation, str]:
+        earlier, message = split_transcript(each.to_json() for each in self.messages)
+        if not message:
+            raise UserError("the last message holds no text")
+        return Conversation(earlier.turns[-MOST_TURNS:]), message
+
+
+def parse_request(body: bytes) -> CompletionRequest:
+    try:
+        return CompletionRequest.model_validate_json(body)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UserError(f"{'.'.join(map(str, problem['loc'])) or 'the body'}: {problem['msg']}") from error
+
+
+def text_with_sources(reply: Reply) -> str:
+    lines = [
+        f"- “{printable_line(citation.quote)}” ({source_label(citation)})" for citation in reply.citations
+    ]
+    text = "\n".join([printable(reply.text), "", "Sources:", *lines]) if lines else printable(reply.text)
+    # A chat window would fetch a Markdown picture from wherever a document points it.
+    return text.replace("![", "!\\[")
+
+
+def _without_sources(text: str) -> str:
+    body, heading, lines = text.rpartition("\nSources:")
+    return (body if _SOURCE_LINES.match(heading + lines) else text).strip()
+
+
+def completion(reply: Reply) -> dict[str, Any]:
+    message = {"role": "assistant", "content": text_with_sources(reply), **_grounding(reply)}
+    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    return _envelope("chat.completion") | {"choices": [choice]}
+
+
+def completion_events(reply: Reply) -> Iterator[str]:
+    """The reply is whole and verified by now. It is cut at spaces, so no character is ever split."""
+    envelope = _envelope("chat.completion.chunk")
+
+    def event(delta: dict[str, Any], finish_reason: str | None = None) -> str:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return f"data: {json_line(envelope | {'choices': [choice]})}\n\n"
+
+    yield event({"role": "assistant", "content": "", **_grounding(reply)})
+    for word in _WORD_WITH_SPACE.findall(text_with_sources(reply)):
+        yield event({"content": word})
+    yield event({}, "stop")
+    yield "data: [DONE]\n\n"
+
+
+def _grounding(reply: Reply) -> dict[str, Any]:
+    return {name: value for name, value in reply.to_json().items() if name not in ("reply", "timings_ms")}
+
+
+def _envelope(kind: str) -> dict[str, Any]:
+    return {
+        "id": f"chatcmpl-{uuid.uuid4().hex}",
+        "object": kind,
+        "created": int(time.time()),
+        "model": MODEL_NAME,
+    }

@@ -1,0 +1,1 @@
+"""Chat, and the other commands that talk to a terminal."""

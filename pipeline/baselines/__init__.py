@@ -1,0 +1,1 @@
+"""The survey's models, with their inputs, training and replying."""

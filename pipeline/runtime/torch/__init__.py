@@ -1,0 +1,1 @@
+"""The reference path, and the one for a GPU."""

@@ -1,0 +1,1 @@
+"""Builds the rows that the shipped weights are trained on. It is not installed."""
