@@ -1,7 +1,10 @@
 """What readers are given, and what they yield."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from knowledge.blocks import BlockKind
 
 MAX_NOTES_PER_SOURCE = 20
 
@@ -19,23 +22,35 @@ class ReadOptions:
         return {name: value for name, value in vars(self).items() if value is not None}
 
 
-class Section(NamedTuple):
-    """Text that passages may not reach out of: a page, a slide, a row, or what stands under a heading."""
+@dataclass(frozen=True, eq=False)
+class Table:
+    """What the rows of one table share. Two tables are the same only if they are one object."""
+
+    name: str  # its caption or sheet, if it has one
+    columns: tuple[str, ...]
+
+
+class Block(NamedTuple):
+    """One piece of a document. `BlockKind` says how each kind's text is laid out."""
 
     text: str
     location: str = ""
-    heading: str = ""
+    heading: str = ""  # the path of headings above it, joined by " > "
     first_line: int | None = None  # given instead of a location where the text keeps the file's lines
+    kind: BlockKind = "text"
+    table: Table | None = None  # of a row
+    cells: Sequence[str] = ()  # of a row: one for each column, as the file's reader would see it
 
 
 @dataclass(slots=True)
 class Document:
-    sections: list[Section]
+    blocks: Iterable[Block]  # read once, so a long table may stream
     title: str = ""
     date: str | None = None
     url: str | None = None
     doc_id: str | None = None
     feed_key: str | None = None  # set on feed items, which outlive their place in the feed
+    metadata: Mapping[str, str] | None = None  # "author", "pages", and any front matter, by lower-case name
 
 
 @dataclass

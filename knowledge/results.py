@@ -3,9 +3,11 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from knowledge.blocks import BlockSpan, plain_blocks
 from knowledge.paths import as_sources
 
 
@@ -23,6 +25,12 @@ class Passage:
     heading: str
     text: str
     first_line: int | None = None  # set where the text's line breaks are those of the file
+    layout: tuple[BlockSpan, ...] = ()  # empty for plain text
+
+    @cached_property
+    def blocks(self) -> tuple[BlockSpan, ...]:
+        """Where each paragraph, list, piece of code, definition and row lies in the text."""
+        return self.layout or plain_blocks(self.text)
 
     def location_at(self, offset: int) -> str:
         """The location of a character of the text, so that a quote cites its own line."""

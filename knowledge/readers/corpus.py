@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from knowledge.dates import parse_date
-from knowledge.documents import Document, ReadContext, Section
+from knowledge.documents import Block, Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers.records import Record, field_key, is_table, read_records, read_tables, table_records
 from knowledge.readers.tables import Table, cell_text, row_fact, with_columns
@@ -103,7 +103,7 @@ def _record_documents(
             text = "" if has_text else cell_text(fields)
             has_facts |= bool(text)
         if text and not text.isspace():
-            yield _document([Section(text, location)], fields, layout, reading)
+            yield _document([Block(text, location)], fields, layout, reading)
         elif fields:
             reading.fail(f"{location} has no text")
     if has_facts and not text_field:
@@ -116,13 +116,13 @@ def _fact_documents(
     """A table without a text column: one document, or one for each row if rows have an identity or a date."""
     caption = " ".join(text for _, text in table.titles)[:200]
     heading = " > ".join(filter(None, dict.fromkeys((sheet, caption))))
-    sections = [Section(text, f"{unit} {line}", sheet) for line, text in table.titles]
+    sections = [Block(text, f"{unit} {line}", sheet) for line, text in table.titles]
     keys = [field_key(name) for name in table.columns]
     rows = with_columns(table) if sheet else ((line, table.columns, cells) for line, cells in table.rows)
     has_rows = False
     for line, columns, cells in rows:
         has_rows, in_first_table = True, columns is table.columns
-        section = Section(row_fact(columns, cells), f"{unit} {line}", heading if in_first_table else sheet)
+        section = Block(row_fact(columns, cells), f"{unit} {line}", heading if in_first_table else sheet)
         if any(layout) and in_first_table:
             yield _document([section], dict(zip(keys, cells, strict=False)), layout, reading, title)
         else:
@@ -131,12 +131,12 @@ def _fact_documents(
             yield Document(sections, title, url=reading.url)
             sections = []
     if not has_rows:
-        sections.append(Section(row_fact([], table.columns), f"{unit} {table.header_line}", heading))
+        sections.append(Block(row_fact([], table.columns), f"{unit} {table.header_line}", heading))
     yield Document(sections, title, url=reading.url)
 
 
 def _document(
-    sections: list[Section], fields: dict[Any, Any], layout: Layout, reading: ReadContext, title: str = ""
+    sections: list[Block], fields: dict[Any, Any], layout: Layout, reading: ReadContext, title: str = ""
 ) -> Document:
     document = Document(sections, title)
     if layout.doc_id:

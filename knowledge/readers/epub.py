@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import lxml.etree
 
 from knowledge.dates import parse_date
-from knowledge.documents import Document, ReadContext, Section
+from knowledge.documents import Block, Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers.archives import check_archive, parse_xml
 from knowledge.readers.markup import add_tree, parse_html
@@ -25,7 +25,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
         package = parse_xml(book.read(package_path))
         members = {item.get("id"): item.get("href") for item in package.iterfind(".//{*}item")}
         encrypted = _encrypted_members(book)
-        sections: list[Section] = []
+        sections: list[Block] = []
         for number, reference in enumerate(package.iterfind(".//{*}itemref"), 1):
             href = unquote(members.get(reference.get("idref"), ""))
             member = posixpath.normpath(posixpath.join(posixpath.dirname(package_path), href))
@@ -36,7 +36,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
                 continue
             outline = Outline(f"section {number}")
             add_tree(outline, _chapter(book.read(member)))
-            sections += outline.sections()
+            sections += outline.blocks()
     document = Document(sections, package.findtext(".//{*}title", "").strip() or path.stem, url=reading.url)
     with contextlib.suppress(UserError):
         document.date = parse_date(package.findtext(".//{*}date", ""))

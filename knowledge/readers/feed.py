@@ -44,13 +44,13 @@ def _item(entry: Any, feed_url: str | None) -> Document:
         add_tree(outline, parse_html(body["value"]))
     else:
         outline.paragraph(body.get("value", ""))
-    if not outline.sections():
+    if not outline.blocks():
         outline.paragraph(title)
     moment = entry.get("published_parsed") or dict(entry).get("updated_parsed")
     date = time.strftime("%Y-%m-%d", moment).zfill(10) if moment else None
     link = urljoin(feed_url or "", entry["link"]) if entry.get("link") else None
     key = entry.get("id") or link or f"{date} {title or body.get('value', '')[:200]}"
-    return Document(outline.sections(), title, date, link, doc_id=key, feed_key=key)
+    return Document(outline.blocks(), title, date, link, doc_id=key, feed_key=key)
 
 
 def _title(detail: Mapping[str, str]) -> str:

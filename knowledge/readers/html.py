@@ -41,7 +41,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     outline = Outline()
     add_tree(outline, _article(tree))
     title = (metadata.title or outline.title or path.stem).rstrip("¶ ")  # a heading's permalink
-    yield Document(outline.sections(), title, metadata.date, reading.url or metadata.url)
+    yield Document(outline.blocks(), title, metadata.date, reading.url or metadata.url)
 
 
 def _declared_encoding(page: bytes) -> str | None:

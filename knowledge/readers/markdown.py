@@ -32,7 +32,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     settings, body = _split_front_matter(read_text(path, reading.options.encoding))
     outline = Outline()
     _add_tokens(outline, _PARSER.parse(body))
-    document = Document(outline.sections(), settings.get("title") or outline.title or path.stem)
+    document = Document(outline.blocks(), settings.get("title") or outline.title or path.stem)
     document.url = reading.url or settings.get("url")
     if dated_name := _DATED_NAME.match(path.name):  # the way of Jekyll and of daily notes
         settings.setdefault("date", dated_name[0])

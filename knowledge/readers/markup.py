@@ -51,7 +51,7 @@ def plain_text(element: Any) -> str:
     holder.text = element.text
     holder.extend(list(element))
     add_tree(outline, holder)
-    return " ".join(" ".join(section.text for section in outline.sections()).split())
+    return " ".join(" ".join(section.text for section in outline.blocks()).split())
 
 
 def _add_whole(outline: Outline, element: Any) -> bool:

@@ -54,7 +54,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
         outline.move_to(f"p.{index + 1}")
         _add_page(outline, _join_broken_words(text, compounds).split("\n"), bookmarks[index])
     title = "" if _PLACEHOLDER_TITLE.search(title) else title
-    yield Document(outline.sections(), title or path.stem, url=reading.url)
+    yield Document(outline.blocks(), title or path.stem, url=reading.url)
 
 
 def _open(path: Path) -> Any:

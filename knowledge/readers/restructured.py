@@ -41,7 +41,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
         else:
             outline.paragraph(_plain(line), index + 1)
         index += 1
-    yield Document(outline.sections(), outline.title or path.stem, url=reading.url)
+    yield Document(outline.blocks(), outline.title or path.stem, url=reading.url)
 
 
 def _add_table(outline: Outline, lines: list[str], top: int) -> int:

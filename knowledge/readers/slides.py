@@ -8,7 +8,7 @@ import pptx
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 
-from knowledge.documents import Document, ReadContext, Section
+from knowledge.documents import Block, Document, ReadContext
 from knowledge.readers.archives import check_archive
 from knowledge.readers.outline import Outline
 from knowledge.readers.tables import table_facts
@@ -18,7 +18,7 @@ _FURNITURE = (PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER
 
 def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     check_archive(path)
-    sections: list[Section] = []
+    sections: list[Block] = []
     title = ""
     for number, slide in enumerate(pptx.Presentation(str(path)).slides, 1):
         outline = Outline(f"slide {number}")
@@ -29,7 +29,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
             outline.paragraph(paragraph)
         if slide.has_notes_slide and slide.notes_slide.notes_text_frame is not None:
             outline.paragraph(slide.notes_slide.notes_text_frame.text)
-        sections += outline.sections()
+        sections += outline.blocks()
         title = outline.title if number == 1 else title
     yield Document(sections, title or path.stem, url=reading.url)
 

@@ -7,6 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from knowledge import documents
+from knowledge.readers.outline import Outline
+
 Row = tuple[int, Sequence[Any]]  # its line or row number, and its cells
 
 _ROWS_TO_INSPECT = 30
@@ -85,6 +88,22 @@ def table_facts(rows: Iterable[Sequence[Any]]) -> list[str]:
     else:
         body = [row_fact(table.columns, cells) for _, cells in table.rows] or [row_fact([], table.columns)]
     return [title for _, title in table.titles] + body
+
+
+def add_table(outline: Outline, rows: Iterable[tuple[int | None, Sequence[Any]]], name: str = "") -> None:
+    """Add a table that stands inside a document. Each row comes with its line, if the file has lines."""
+    numbered = list(rows)
+    table = parse_table(enumerate(cells for _, cells in numbered))
+    for place, title in table.titles:
+        outline.paragraph(title, numbered[place][0])
+    body = list(table.rows)
+    if sum(map(bool, table.columns)) < 2 or not body:  # one column is layout, not data
+        for place, cells in [(table.header_line, table.columns), *body] if table.columns else ():
+            outline.paragraph("; ".join(filter(None, cells)), numbered[place][0])
+        return
+    shared = documents.Table(name, tuple(table.columns))
+    for place, cells in body:
+        outline.add("row", row_fact(table.columns, cells), numbered[place][0], shared, cells)
 
 
 def with_columns(table: Table) -> Iterator[tuple[int, list[str], list[str]]]:

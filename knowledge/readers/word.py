@@ -37,13 +37,13 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     }
     outline = Outline()
     _add_blocks(outline, file.element.body, levels)
-    sections = outline.sections()
+    sections = outline.blocks()
     for relation in file.part.rels.values():
         kind = relation.reltype.rpartition("/")[2]
         if kind in ("footnotes", "endnotes"):
             notes = Outline(kind)
             _add_blocks(notes, parse_xml(relation.target_part.blob), {})
-            sections += notes.sections()
+            sections += notes.blocks()
     yield Document(sections, outline.title or file.core_properties.title or path.stem, url=reading.url)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from knowledge.documents import Section
+from knowledge.documents import Block
 from knowledge.sentences import Span, sentence_spans, trim
 
 # In UTF-8 bytes, which suit every script: about 150 English words, or 320 Chinese characters.
@@ -23,9 +23,9 @@ def without_controls(text: str) -> str:
     return _CONTROL.sub(" ", _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def split_sections(sections: Iterable[Section]) -> list[Section]:
+def split_blocks(sections: Iterable[Block]) -> list[Block]:
     """Cut sections down to passage size. Nothing but whitespace and control characters is lost."""
-    passages: list[Section] = []
+    passages: list[Block] = []
     for section in sections:
         text = without_controls(section.text)
         fits = len(text.encode()) <= PASSAGE_BYTES
@@ -37,7 +37,7 @@ def split_sections(sections: Iterable[Section]) -> list[Section]:
             if line is not None:
                 line += text.count("\n", counted_to, start)
                 counted_to = start
-            passages.append(Section(text[start:end], section.location, section.heading, line))
+            passages.append(Block(text[start:end], section.location, section.heading, line))
     return passages
 
 

@@ -16,7 +16,7 @@ from knowledge.documents import Document
 from knowledge.errors import UserError
 from knowledge.search.index import INDEX_FOLDER, IndexWriter, open_index, rebuild_index
 from knowledge.storage import database
-from knowledge.storage.splitting import split_sections, without_controls
+from knowledge.storage.splitting import split_blocks, without_controls
 
 _ROWS_PER_INSERT = 2000
 _LOCK_WAIT_SECONDS = 1.0
@@ -170,7 +170,7 @@ class Writer:
         document_rows: list[tuple[Any, ...]] = []
         passage_rows: list[tuple[Any, ...]] = []
         for document in documents:
-            passages = split_sections(document.sections)
+            passages = split_blocks(document.blocks)
             if not passages:
                 continue
             first_id = self._next_id
@@ -179,7 +179,7 @@ class Writer:
             document_rows.append((first_id, part, len(passages), doc_id, title, date, url))
             document_count += 1
             undated_count += not date
-            for text, location, heading, first_line in passages:
+            for text, location, heading, first_line, *_ in passages:
                 heading = without_controls(heading)
                 passage_rows.append((self._next_id, first_id, text, location, heading, first_line or 0))
                 self._index.add(self._next_id, part, date, title, heading, text)

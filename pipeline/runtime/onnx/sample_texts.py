@@ -13,7 +13,7 @@ QUESTIONS_AND_PASSAGES = [
     ),
     (
         "can i carry over unused leave",
-        "Section 4.2: Employees may carry up to five days into the next year, if their manager agrees in "
+        "Block 4.2: Employees may carry up to five days into the next year, if their manager agrees in "
         "writing. Requests made after December 1st aren't accepted.",
     ),
     (

@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from knowledge import Filters, Hit, KnowledgeBase, Passage
-from knowledge.documents import Section
+from knowledge.documents import Block
 from knowledge.search.analysis import terms
-from knowledge.storage.splitting import split_sections
+from knowledge.storage.splitting import split_blocks
 
 Query = Sequence[tuple[str, float]]
 
@@ -50,7 +50,7 @@ class InlineRetriever:
                 number, f"knowledge:{number}", "", "knowledge", f"item {number}", None, None, "", part.text
             )
             for number, text in enumerate(texts, start=1)
-            for part in split_sections([Section(text)])
+            for part in split_blocks([Block(text)])
         ]
 
     def retrieve(self, query: Query) -> list[Hit]:
