@@ -131,8 +131,8 @@ def _with_article(item: Document, feed_url: str | None) -> Document:
         pages = list(readers.read_documents(path, ReadContext(ReadOptions(encoding=charset), item.url)))
     if len(pages) != 1:
         return item
-    fuller = max(item, pages[0], key=lambda document: sum(len(section.text) for section in document.sections))
-    return dataclasses.replace(item, sections=fuller.sections, date=item.date or pages[0].date)
+    fuller = max(item, pages[0], key=lambda document: sum(len(section.text) for section in document.blocks))
+    return dataclasses.replace(item, blocks=fuller.blocks, date=item.date or pages[0].date)
 
 
 def _save_failure(writer: Writer, source: StoredSource, error: UserError) -> None:
