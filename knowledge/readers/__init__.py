@@ -4,31 +4,41 @@ import importlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
 
-# Raise this with any change that alters passages: the next ingest then reads every file again.
-READERS_VERSION = 2
+READERS_VERSION = 2  # of what all readers share; raise it to have the next ingest read every file again
 
 MAX_FILE_BYTES = 200_000_000
 MAX_MARKUP_BYTES = 50_000_000  # a parsed tree takes many times the size of its text
 MAX_STREAMED_BYTES = 20_000_000_000
-_STREAMED = (".csv", ".tsv", ".jsonl", ".ndjson")
 
-_EXTENSIONS = {
-    "corpus": (*_STREAMED, ".json", ".xlsx", ".xlsm"),
-    "epub": (".epub",),
-    "feed": (".rss", ".atom", ".rdf", ".xml"),
-    "html": (".html", ".htm", ".xhtml"),
-    "markdown": (".md", ".markdown", ".mdown", ".mdx"),
-    "pdf": (".pdf",),
-    "restructured": (".rst",),
-    "slides": (".pptx",),
-    "text": (".txt", ".text"),
-    "word": (".docx",),
-}
-_READERS = {extension: module for module, extensions in _EXTENSIONS.items() for extension in extensions}
+
+class Reader(NamedTuple):
+    module: str  # in this package, with a function `read(path, reading)` that yields documents
+    version: int  # raise it with any change to what the reader yields: its files are then read again
+    extensions: str
+    max_bytes: int = MAX_FILE_BYTES
+
+
+READERS = (
+    Reader("text", 1, ".txt .text"),
+    Reader("markdown", 1, ".md .markdown .mdown .mdx", MAX_MARKUP_BYTES),
+    Reader("restructured", 1, ".rst"),
+    Reader("html", 1, ".html .htm .xhtml", MAX_MARKUP_BYTES),
+    Reader("feed", 1, ".rss .atom .rdf .xml", MAX_MARKUP_BYTES),
+    Reader("epub", 1, ".epub"),
+    # Pages and pictures
+    Reader("pdf", 1, ".pdf"),
+    # Office documents and records
+    Reader("word", 1, ".docx"),
+    Reader("slides", 1, ".pptx"),
+    Reader("corpus", 1, ".json .xlsx .xlsm"),
+    Reader("corpus", 1, ".csv .tsv .jsonl .ndjson", MAX_STREAMED_BYTES),
+)
+_BY_EXTENSION = {extension: reader for reader in READERS for extension in reader.extensions.split()}
 
 
 class UnsupportedFile(UserError):
@@ -41,29 +51,31 @@ def extension(path: str | Path) -> str:
 
 def is_supported(path: str | Path, *, named: bool = False) -> bool:
     """A file without an extension is read as text, but only if the user named it."""
-    return extension(path) in _READERS or (named and not extension(path))
+    return extension(path) in _BY_EXTENSION or (named and not extension(path))
 
 
 def unsupported_message(path: str | Path) -> str:
     return f"{extension(path)} files are not supported; save it as PDF, DOCX, XLSX, HTML, CSV or plain text"
 
 
+def reader_for(path: str | Path) -> Reader:
+    return _BY_EXTENSION.get(extension(path), _BY_EXTENSION[".txt"])
+
+
+def reader_version(path: str | Path) -> str:
+    """A word that changes whenever the same file would be read differently."""
+    return f"{READERS_VERSION}.{reader_for(path).version}"
+
+
 def check_size(path: Path, size: int) -> None:
-    if extension(path) in _STREAMED:
-        limit = MAX_STREAMED_BYTES
-    else:
-        limit = (
-            MAX_MARKUP_BYTES
-            if _READERS.get(extension(path)) in ("feed", "html", "markdown")
-            else MAX_FILE_BYTES
-        )
+    limit = reader_for(path).max_bytes
     if size > limit:
         raise UserError(f"is {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB; split it")
 
 
 def read_documents(path: Path, reading: ReadContext) -> Iterator[Document]:
     """The documents in a file. Whatever goes wrong in reading it is raised as a UserError."""
-    reader = importlib.import_module(f"{__name__}.{_READERS.get(extension(path), 'text')}")
+    reader = importlib.import_module(f"{__name__}.{reader_for(path).module}")
     try:
         yield from reader.read(path, reading)
     except UserError:
