@@ -8,21 +8,24 @@ import json
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
 import orjson
 
+from knowledge.documents import ReadContext, ReadOptions
 from knowledge.errors import UserError
 from knowledge.readers import check_size, extension
 from knowledge.readers.decoding import explained_decoding, open_text, read_text
-from knowledge.readers.tables import Row, Table, is_telling_name, parse_table
+from knowledge.readers.headers import is_telling_name
+from knowledge.readers.tables import Row, Table, parse_table
 
 MAX_RECORD_CHARACTERS = 50_000_000
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*')  # a first line that Excel understands
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 500, 200_000
+_INCH_MARK = re.compile(r'(?<![\w-])\d{1,3}(?:[./]\d+)?"')
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 _WHITESPACE = re.compile(r"[\s,]*")
@@ -35,6 +38,7 @@ class Record:
     line: int
     fields: dict[str, Any]
     error: str | None = None
+    written: dict[str, Any] | None = field(default=None, compare=False)  # a JSON object, with its own keys
 
 
 def read_records(path: str | Path, encoding: str | None = None) -> Iterator[Record]:
@@ -63,13 +67,19 @@ def is_table(path: Path) -> bool:
 
 def read_tables(path: Path, encoding: str | None) -> Iterator[tuple[str | None, Table]]:
     """Each table in a file, with the name of its sheet if it has one."""
+    for sheet, rows in read_grids(path, ReadContext(ReadOptions(encoding=encoding))):
+        yield sheet, parse_table(rows)
+
+
+def read_grids(path: Path, reading: ReadContext) -> Iterator[tuple[str | None, Iterator[Row]]]:
+    """The rows of each sheet in a file, with its name if it has one."""
     if extension(path) in (".csv", ".tsv"):
-        with open_text(path, encoding) as file:
-            yield None, parse_table(delimited_rows(file, "\t" if extension(path) == ".tsv" else ","))
+        with open_text(path, reading.options.encoding) as file:
+            yield None, delimited_rows(file, "\t" if extension(path) == ".tsv" else ",")
     else:
         from knowledge.readers.spreadsheet import read_sheets
 
-        yield from ((name, parse_table(rows)) for name, rows in read_sheets(path))
+        yield from read_sheets(path)
 
 
 def table_records(table: Table) -> Iterator[Record]:
@@ -112,6 +122,8 @@ def delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
         separator, waiting[0] = hint[1], "\n"
     else:
         separator = _separator([line[:_SAMPLE_CHARACTERS] for line in waiting], usual_separator)
+    counts = Counter(line.count(separator) for line in waiting if separator in line)
+    usual_separators = max(counts, key=counts.__getitem__, default=0)
     taken: list[str] = []
 
     def supply() -> Iterator[str]:
@@ -123,16 +135,35 @@ def delimited_rows(file: TextIO, usual_separator: str) -> Iterator[Row]:
     while True:
         try:
             for cells in csv.reader(supply(), delimiter=separator, skipinitialspace=True, strict=True):
+                if len(taken) > 1 and _are_rows(taken, cells, separator, usual_separators):
+                    raise csv.Error("an opening quote was paired with an inch mark in a later row")
                 yield number, cells
                 number += len(taken)
                 taken.clear()
             return
         except csv.Error:
             # A stray quote must not swallow the rows after it: take this line's quotes as text, and go on.
-            yield number, taken[0].split(separator)
+            yield number, _loose_cells(taken[0], separator)
             number += 1
             waiting.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _are_rows(lines: list[str], cells: list[str], separator: str, usual_separators: int) -> bool:
+    """Whether each line of a record is a whole row, which the lines of a quoted cell hardly ever are."""
+    if not usual_separators or not any("\n" in cell and separator in cell for cell in cells):
+        return False
+    is_whole = (len(_loose_cells(line, separator)) == usual_separators + 1 for line in lines if line.strip())
+    # Two lines of an address in the last column look the same, but their closing quote is no inch mark.
+    return all(is_whole) and (separator == "\t" or _INCH_MARK.search(lines[-1]) is not None)
+
+
+def _loose_cells(line: str, separator: str) -> list[str]:
+    """One line's cells. Quotes count only where they enclose a whole cell."""
+    mark = re.escape(separator)
+    cell = rf'{mark}(?: *"((?:[^"]|"")*+)"(?={mark}|$)|([^{mark}]*))'
+    cells = re.findall(cell, separator + line.rstrip("\r\n"))
+    return [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 
 def _separator(lines: list[str], usual: str) -> str:
@@ -174,7 +205,7 @@ def _lenient_record(number: int, line: str) -> Record:
 
 def _record(line: int, value: Any) -> Record:
     if isinstance(value, dict):
-        return Record(line, {field_key(key): field for key, field in value.items()})
+        return Record(line, {field_key(key): item for key, item in value.items()}, None, value)
     if isinstance(value, str):
         return Record(line, {"text": value})
     return Record(line, {}, "is not a JSON object")
@@ -214,8 +245,6 @@ def _wrapped_list(value: Any) -> str | None:
     if not isinstance(value, dict) or {"text", "content", "body", "messages"} & set(map(field_key, value)):
         return None
     lists = [
-        key
-        for key, field in value.items()
-        if isinstance(field, list) and field and isinstance(field[0], dict)
+        key for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)
     ]
     return lists[0] if len(lists) == 1 else None

@@ -1,152 +1,236 @@
-"""Rows of cells to records: finding the header under any title rows, and saying a row as a fact."""
+"""Rows of cells to blocks, for every format: titles, notes, and rows that stand alone under their columns."""
 
-import datetime
 import itertools
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from knowledge import documents
+from knowledge.blocks import BlockKind
+from knowledge.readers.grid import Cell, Continued, cell_text, on_grid, own_texts, row_fact
+from knowledge.readers.headers import (
+    Header,
+    column_names,
+    find_header,
+    is_figure,
+    is_header_over,
+    names_fields,
+)
 from knowledge.readers.outline import Outline
+
+__all__ = ["Cell", "Row", "Table", "add_table", "on_grid", "parse_table", "row_fact", "table_entries"]
 
 Row = tuple[int, Sequence[Any]]  # its line or row number, and its cells
 
-_ROWS_TO_INSPECT = 30
-_NUMBER = re.compile(r"[-+(]?\d[\d.,]*[%)]?")
-_WORD = re.compile(r"[^\W\d]{4}")
-# A row that holds one of these, and little else, is the header even in a table of one column.
-_TELLING_NAMES = {
-    "text",
-    "content",
-    "body",
-    "question",
-    "questions",
-    "query",
-    "message",
-    "messages",
-    "prompt",
-}
+ROWS_TO_INSPECT = 30
+_PAGE_TITLE = re.compile(r"\bpage \d|\bcontinued\b", re.IGNORECASE)
+_PAIR_COLUMNS = ("Name", "Value")
 
 
 class Table(NamedTuple):
+    """A table of records, which must have a header."""
+
     titles: list[tuple[int, str]]  # the rows above the header
     header_line: int
     columns: list[str]
     rows: Iterator[tuple[int, list[str]]]
 
 
+class Entry(NamedTuple):
+    """A row of a table, or, without `table`, a title or note beside the rows."""
+
+    line: int
+    text: str
+    table: documents.Table | None = None
+    cells: Sequence[str] = ()
+
+
+class _Filled(NamedTuple):
+    line: int
+    cells: list[str]
+    after_gap: bool
+
+
 def parse_table(rows: Iterable[Row]) -> Table:
     """Split off the title rows and the header, and drop empty rows. Streams all but the first few rows."""
     texts = ((line, [cell_text(cell) for cell in cells]) for line, cells in rows)
     filled = ((line, cells) for line, cells in texts if any(cells))
-    top = list(itertools.islice(filled, _ROWS_TO_INSPECT))
+    top = list(itertools.islice(filled, ROWS_TO_INSPECT))
     if not top:
         return Table([], 0, [], iter(()))
-    header = _header_position([cells for _, cells in top])
-    titles = [(line, " ".join(filter(None, cells))) for line, cells in top[:header]]
-    line, names = top[header]
-    body = (row for row in itertools.chain(top[header + 1 :], filled) if row[1] != names)
-    return Table(titles, line, [" ".join(name.split()) for name in names], body)
+    start, end = find_header([cells for _, cells in top], certain=True)
+    titles = [(line, " ".join(own_texts(cells))) for line, cells in top[:start]]
+    header = [cells for _, cells in top[start:end]]
+    body = (row for row in itertools.chain(top[end:], filled) if row[1] not in header)
+    return Table(titles, top[end - 1][0], column_names(header), body)
 
 
-def is_telling_name(cell: str) -> bool:
-    return cell.casefold() in _TELLING_NAMES
+def add_table(
+    outline: Outline,
+    rows: Iterable[tuple[int | None, Sequence[Any]]],
+    name: str = "",
+    header_rows: int | None = None,
+) -> None:
+    """Add a table that stands inside a document. Each row comes with its line, if the file has lines.
+
+    Where cells are merged, pass the rows through `on_grid`. `header_rows` is for files that mark their
+    header: 0 says that there is none, and None leaves it to be found.
+    """
+    numbered = list(rows)
+    for entry in table_entries(enumerate(cells for _, cells in numbered), name, header_rows):
+        kind: BlockKind = "row" if entry.table else "paragraph"
+        outline.add(kind, entry.text, numbered[entry.line][0], entry.table, entry.cells)
 
 
-def cell_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell.strip()
-    if isinstance(cell, float):
-        return f"{cell:.15g}"  # as many digits as a spreadsheet shows
-    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-        return cell.date().isoformat()
-    if isinstance(cell, Mapping):
-        return row_fact(list(cell), [cell_text(value) for value in cell.values()]).removesuffix(".")
-    if isinstance(cell, list):
-        return ", ".join(filter(None, map(cell_text, cell)))
-    return "" if cell is None else str(cell)
+def table_entries(
+    rows: Iterable[Row], name: str = "", header_rows: int | None = None, *, lists: bool = False
+) -> Iterator[Entry]:
+    """All that a grid holds, in order. It may hold several tables, with empty rows between them.
+
+    A single column is taken for layout, unless `lists` says that it is data under a name.
+    """
+    if header_rows:
+        rows = iter(rows)
+        marked = list(itertools.islice(rows, header_rows))
+        header_rows = sum(any(map(cell_text, cells)) for _, cells in marked)
+        rows = itertools.chain(marked, rows)
+    source = _filled(rows)
+    ahead: deque[_Filled] = deque()
+
+    def remaining() -> Iterator[_Filled]:
+        while row := ahead.popleft() if ahead else next(source, None):
+            yield row
+
+    def peek() -> list[list[str]]:
+        ahead.extend(itertools.islice(source, max(0, ROWS_TO_INSPECT - len(ahead))))
+        return _first_table(ahead)
+
+    while top := peek():
+        start, end = _header(top, header_rows)
+        width = max(len(own_texts(cells)) for cells in top[start:])
+        if end == len(top) == len(ahead) or (width == 1 and not lists):  # nothing stands under a header
+            yield from (_note(ahead.popleft()) for _ in top)
+            continue
+        titles = [_note(ahead.popleft()) for _ in range(start)]
+        header = [ahead.popleft() for _ in range(start, end)]
+        yield from titles
+        caption = " ".join(title.text for title in titles)[:200]
+        table = _Body(" > ".join(filter(None, dict.fromkeys((name, caption)))), header, top[end:])
+        waiting: list[_Filled] = []  # notes after a gap, which may be the titles of the next table
+        for row in remaining():
+            if (row.after_gap or waiting) and len(waiting) < ROWS_TO_INSPECT // 2:
+                if table.is_note(row.cells):
+                    waiting.append(row)
+                    continue
+                if table.ends_before(row.cells, [_note(note).text for note in waiting]):
+                    ahead.extendleft(reversed([*waiting, row]))
+                    waiting = []
+                    break
+            if waiting:
+                yield from map(_note, waiting)
+                waiting = []
+            if row.cells not in table.header:
+                yield table.entry(row)
+        if not table.last_row:
+            yield from map(_note, header)
+        yield from map(_note, waiting)
+        header_rows = None
 
 
-def row_fact(columns: Sequence[str], cells: Sequence[str]) -> str:
-    """A row that can be understood alone: "Team: Blues; Location: STL; Cups: 1." """
-    pairs = itertools.zip_longest(columns, (" ".join(cell.split()) for cell in cells), fillvalue="")
-    fact = "; ".join(
-        f"{name.rstrip(':')}: {cell}" if name and name != cell else cell for name, cell in pairs if cell
+class _Body:
+    """Says the rows under one header."""
+
+    def __init__(self, name: str, header: list[_Filled], sample: list[list[str]]) -> None:
+        self.header = [row.cells for row in header]
+        self.last_row: list[str] = []
+        self._names = column_names(self.header)
+        rows = [*self.header, *sample]
+        used = {column for cells in rows for column, cell in enumerate(cells) if cell}
+        self._first, self._last = min(used), max(used) + 1
+        names = [*self._names, *[""] * self._last][self._first : self._last]
+        self._width = max(len(own_texts(cells)) for cells in rows)
+        self._are_pairs = (
+            not header and self._width == 2 and not any(is_figure(own_texts(cells)[0]) for cells in sample)
+        )
+        columns = [name or f"Column {number}" for number, name in enumerate(names, 1)]
+        self._table = documents.Table(name, _PAIR_COLUMNS if self._are_pairs else tuple(columns))
+
+    def is_note(self, cells: list[str]) -> bool:
+        texts = own_texts(cells)
+        return self._width > 1 and len(texts) < max(2, self._width / 2) and not any(map(is_figure, texts))
+
+    def ends_before(self, cells: list[str], titles: list[str]) -> bool:
+        """Whether a row that follows a gap, and perhaps titles, is the header of another table."""
+        if not self.last_row:
+            return False
+        if cells in self.header:  # under a new title it opens another table; else only another printed page
+            return not all(title in self._table.name or _PAGE_TITLE.search(title) for title in titles)
+        if len(own_texts(cells)) > self._width and (self._are_pairs or not any(map(is_figure, cells))):
+            return True
+        return not self._are_pairs and (names_fields(cells) or is_header_over(cells, [self.last_row]))
+
+    def entry(self, row: _Filled) -> Entry:
+        cells = row.cells
+        if (type(cells[-1]) is Continued or not self.header) and len(own_texts(cells)) == 1 < self._width:
+            return _note(row)  # it runs across the table, and names the rows below
+        self.last_row = cells
+        if self._are_pairs:
+            name, *values = own_texts(cells)
+            pair = [name.rstrip(":： "), "; ".join(values)]
+            return Entry(row.line, row_fact(pair[:1], pair[1:]), self._table, pair)
+        text = row_fact(self._names, cells)
+        if self._first or len(cells) != self._last:
+            cells = [*cells, *[""] * (self._last - len(cells))][self._first : self._last]
+        if Continued in map(type, cells):
+            cells = list(map(str, cells))
+        return Entry(row.line, text, self._table, cells)
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[_Filled]:
+    after_gap = False
+    for line, cells in rows:
+        texts = list(map(cell_text, cells))
+        while texts and not texts[-1]:
+            texts.pop()
+        if texts and own_texts(texts):
+            yield _Filled(line, texts, after_gap)
+        after_gap = not texts
+
+
+def _first_table(rows: Iterable[_Filled]) -> list[list[str]]:
+    """The rows up to the first gap that follows something like a table."""
+    top: list[list[str]] = []
+    run = 0
+    for row in itertools.islice(rows, ROWS_TO_INSPECT):
+        if row.after_gap and run >= 3:
+            break
+        top.append(row.cells)
+        run = (0 if row.after_gap else run) + (len(own_texts(row.cells)) > 1)
+    return top
+
+
+def _header(top: list[list[str]], marked: int | None) -> Header:
+    if marked == 0:
+        return Header(0, 0)
+    found = find_header(top, certain=marked is not None)
+    if marked is None or marked >= len(top):
+        return found
+    # A title across the table is often marked with the header, and a second row of names often is not.
+    start = next(
+        (place for place in range(marked) if len(own_texts(top[place])) > 1 or not top[place][0]), None
     )
-    return fact if not fact or fact.endswith((".", "!", "?", "。")) else f"{fact}."
+    if start is None:
+        return found
+    return Header(start, max(marked, found.end) if found.start == start else marked)
+
+
+def _note(row: _Filled) -> Entry:
+    texts = own_texts(row.cells)
+    joined = "".join(text + (" " if text.endswith(":") else "; ") for text in texts[:-1])
+    return Entry(row.line, joined + texts[-1])
 
 
 def table_facts(rows: Iterable[Sequence[Any]]) -> list[str]:
     """A table that stands inside a document, as a paragraph for each row."""
-    table = parse_table(enumerate(rows))
-    if sum(map(bool, table.columns)) < 2:
-        # One column is layout, not data.
-        body = [
-            " ".join(filter(None, cells)) for cells in (table.columns, *(cells for _, cells in table.rows))
-        ]
-    else:
-        body = [row_fact(table.columns, cells) for _, cells in table.rows] or [row_fact([], table.columns)]
-    return [title for _, title in table.titles] + body
-
-
-def add_table(outline: Outline, rows: Iterable[tuple[int | None, Sequence[Any]]], name: str = "") -> None:
-    """Add a table that stands inside a document. Each row comes with its line, if the file has lines."""
-    numbered = list(rows)
-    table = parse_table(enumerate(cells for _, cells in numbered))
-    for place, title in table.titles:
-        outline.paragraph(title, numbered[place][0])
-    body = list(table.rows)
-    if sum(map(bool, table.columns)) < 2 or not body:  # one column is layout, not data
-        for place, cells in [(table.header_line, table.columns), *body] if table.columns else ():
-            outline.paragraph("; ".join(filter(None, cells)), numbered[place][0])
-        return
-    shared = documents.Table(name, tuple(table.columns))
-    for place, cells in body:
-        outline.add("row", row_fact(table.columns, cells), numbered[place][0], shared, cells)
-
-
-def with_columns(table: Table) -> Iterator[tuple[int, list[str], list[str]]]:
-    """Each row with the column names above it: a sheet may hold several tables, with empty rows between.
-
-    A further header, which is yielded without names, has words where the row before it had numbers.
-    """
-    columns, last_line, after_gap = table.columns, table.header_line, False
-    above: list[str] = []
-    for line, cells in table.rows:
-        after_gap, last_line = after_gap or line > last_line + 1, line
-        is_sparse = sum(map(bool, cells)) < max(2, sum(map(bool, columns)) / 2)
-        if is_sparse and not any(map(_NUMBER.fullmatch, cells)):
-            yield line, columns if not after_gap else [], cells  # a note
-        elif after_gap and _is_header_under(above, cells):
-            columns, above = [" ".join(name.split()) for name in cells], []
-            yield line, [], cells
-        else:
-            above, after_gap = cells, False
-            yield line, columns, cells
-
-
-def _is_header_under(above: list[str], cells: list[str]) -> bool:
-    replacing_numbers = [cell for cell, old in zip(cells, above, strict=False) if _NUMBER.fullmatch(old)]
-    words = sum(bool(_WORD.search(cell)) for cell in replacing_numbers)
-    return words > len(replacing_numbers) / 2 and not any(map(_NUMBER.fullmatch, cells))
-
-
-def _header_position(rows: list[list[str]]) -> int:
-    widths = [sum(map(bool, cells)) for cells in rows]
-    usual = max(Counter(widths).items(), key=lambda item: (item[0] * item[1], item[0]))[0]
-    first_wide = next(
-        place for place, width in enumerate(widths) if width > usual / 2 or (width > 1 and usual < 5)
-    )
-    for place, cells in enumerate(rows[: first_wide + 5]):
-        may_be_header = place == first_wide or usual == 1 or widths[place] > widths[first_wide]
-        if may_be_header and any(map(is_telling_name, cells)):
-            return place
-    # Groups of columns are named in a sparser row above the header proper.
-    below = rows[first_wide + 1 : first_wide + 3]
-    is_grouping = (
-        len(below) == 2
-        and widths[first_wide] < widths[first_wide + 1]
-        and _is_header_under(below[1], below[0])
-    )
-    return first_wide + is_grouping
+    return [entry.text for entry in table_entries(enumerate(rows))]

@@ -136,11 +136,12 @@ def test_json_records_know_their_lines(library):
 
 
 def test_text_field(library):
-    path = library.write("a.jsonl", '{"story": "Otters swim.", "desk": "nature"}\n')
+    story = " ".join(["Otters swim."] * 20)
+    path = library.write("a.jsonl", json.dumps({"story": story, "desk": "nature"}))
     assert "--text-field" in library.ingest().warnings[0].message
-    assert library.texts() == ["story: Otters swim.; desk: nature"]
+    assert library.texts() == [f"story: {story}; desk: nature."]
     library.ingest(text_field="Story")
-    assert library.texts() == ["Otters swim."]
+    assert library.texts() == [story]
     report = knowledge.ingest([path], library.directory.with_name("other"), text_field="stroy")
     assert report.exit_status == 1 and "story, desk" in report.failures[0].message
 
@@ -151,6 +152,6 @@ def test_rows_read_as_facts(library):
         {"cars.csv": "Car,,Sale,\nModel,Body,Price,Stock\nT,saloon,900,4\n", "cups.xlsx": workbook(cups)}
     )
     facts = {passage.text: passage.location for passage in library.passages()}
-    assert facts["Model: T; Body: saloon; Price: 900; Stock: 4."] == "line 3"
+    assert facts["Car Model: T; Car Body: saloon; Sale Price: 900; Sale Stock: 4."] == "line 3"
     assert facts["Team: Blues; Wins: 1."] == "Sheet row 3"
     assert facts["Rink: North; Seats: 2.5."] == "Sheet row 6"
