@@ -5,7 +5,7 @@ from knowledge.errors import UserError
 from knowledge.home import data_home, default_directory
 from knowledge.ingestion.report import IngestReport, Progress
 from knowledge.ingestion.sync import ingest, refresh, remove
-from knowledge.results import DocumentSummary, Filters, Hit, Passage, SourceSummary
+from knowledge.results import DocumentSummary, Filters, Hit, Passage, Section, SourceSummary, StoredTable
 from knowledge.storage.knowledge_base import KnowledgeBase
 
 __all__ = [
@@ -17,7 +17,9 @@ __all__ = [
     "Passage",
     "Progress",
     "ReadOptions",
+    "Section",
     "SourceSummary",
+    "StoredTable",
     "UserError",
     "data_home",
     "default_directory",

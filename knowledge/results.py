@@ -1,13 +1,14 @@
 """What a knowledge base is asked with, and what it answers with."""
 
 import datetime
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from knowledge.blocks import BlockSpan, plain_blocks
+from knowledge.cells import ColumnType
 from knowledge.paths import as_sources
 
 
@@ -26,6 +27,7 @@ class Passage:
     text: str
     first_line: int | None = None  # set where the text's line breaks are those of the file
     layout: tuple[BlockSpan, ...] = ()  # empty for plain text
+    table_id: int | None = None  # set on a table's row
 
     @cached_property
     def blocks(self) -> tuple[BlockSpan, ...]:
@@ -74,6 +76,34 @@ class DocumentSummary:
     source: str
     date: str | None
     passage_count: int
+    path: str = ""  # of its source: absolute, or a URL
+    metadata: Mapping[str, str] = field(default_factory=dict, hash=False)  # "author", "pages", front matter
+
+
+@dataclass(frozen=True)
+class Section:
+    """A run of passages under one path of headings. Their ids count up from `first_id`."""
+
+    heading: str  # joined by " > "; empty before the first heading
+    location: str
+    first_id: int
+    passage_count: int
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """A table, placed where its first row is. `KnowledgeBase.query_table` reads its cells."""
+
+    id: int  # also that of its first row's passage
+    name: str  # its caption or sheet, if it has one
+    title: str  # of its document
+    doc_id: str
+    source: str
+    heading: str
+    location: str
+    columns: tuple[str, ...]
+    types: tuple[ColumnType, ...]
+    row_count: int
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,8 @@ def update_source(writer: Writer, source: StoredSource) -> bool:
 def _update_file(writer: Writer, source: StoredSource) -> bool:
     try:
         status = os.stat(source.path)  # noqa: PTH116 (a Path for each unchanged file would double its cost)
-        stamp = f"{readers.READERS_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        version = readers.reader_version(source.path)
+        stamp = f"{version} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         if stamp == source.stamp:
             return False
         if not stat.S_ISREG(status.st_mode):
@@ -104,7 +105,7 @@ def _add_feed_items(
     )  # an error page once served in the feed's place
     for item in items:
         key = item.feed_key or ""
-        teaser = hashlib.sha256(f"{readers.READERS_VERSION} {item!r}".encode()).hexdigest()
+        teaser = hashlib.sha256(f"{readers.reader_version('feed.rss')} {item!r}".encode()).hexdigest()
         follow = reading.options.follow_links and is_url(item.url or "")
         stamp = f"{teaser} followed" if follow else teaser
         if stamps.get(key, "").startswith(stamp):
@@ -149,4 +150,4 @@ def _save_failure(writer: Writer, source: StoredSource, error: UserError) -> Non
 
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        return f"{readers.READERS_VERSION} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+        return f"{readers.reader_version(path)} {hashlib.file_digest(file, 'sha256').hexdigest()}"

@@ -2,42 +2,49 @@
 
 import contextlib
 import hashlib
-import os
-import sqlite3
-import tempfile
-import threading
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import orjson
 
 from knowledge.dates import date_range
 from knowledge.errors import UserError
-from knowledge.paths import matching_paths, without_credentials
-from knowledge.results import NO_FILTERS, DocumentSummary, Filters, Hit, Passage, SourceSummary
+from knowledge.paths import matching_paths
+from knowledge.results import (
+    NO_FILTERS,
+    DocumentSummary,
+    Filters,
+    Hit,
+    Passage,
+    Section,
+    SourceSummary,
+    StoredTable,
+)
 from knowledge.search import analysis
-from knowledge.search.index import INDEX_FOLDER, Index, IndexFailure, open_index, rebuild_index
+from knowledge.search.index import Index
 from knowledge.search.syndication import collapse_copies
 from knowledge.storage import database
-from knowledge.storage.writer import KnowledgeBaseBusy, writer_lock
-
-Result = TypeVar("Result")
+from knowledge.storage.queries import (
+    IN_LIST,
+    SELECT_BETWEEN,
+    SELECT_DOCUMENTS,
+    SELECT_HEADINGS,
+    SELECT_PASSAGES,
+    SELECT_TABLES,
+    as_document,
+    as_passage,
+    as_table,
+    id_list,
+)
+from knowledge.storage.snapshots import write_snapshot
+from knowledge.storage.tables import rows_clause
+from knowledge.storage.view import View
 
 _MAX_QUERY_TERMS = 256
 _MAX_COPIES = 5000  # how far down the ranking to look for passages that are not copies
-
-_DOCUMENTS = "documents d JOIN parts ON parts.id = d.part JOIN sources s ON s.id = parts.source"
-_DOC_ID = "coalesce(nullif(d.doc_id, ''), s.path)"
-_SELECT_DOCUMENTS = f"""
-    SELECT d.id, {_DOC_ID}, d.title, s.name, nullif(d.date, ''), d.passage_count FROM {_DOCUMENTS}"""
-_SELECT_PASSAGES = f"""
-    SELECT p.id, {_DOC_ID}, d.title, s.name, iif(p.first_line, 'line ' || p.first_line, p.location),
-           nullif(d.date, ''), nullif(d.url, ''), p.heading, p.text, nullif(p.first_line, 0)
-    FROM passages p JOIN {_DOCUMENTS} WHERE d.id = p.document"""
-_SELECT_BETWEEN = f"{_SELECT_PASSAGES} AND p.id BETWEEN ? AND ? ORDER BY p.id"
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 class KnowledgeBase:
@@ -48,15 +55,10 @@ class KnowledgeBase:
 
     def __init__(self, directory: str | Path) -> None:
         self.directory = Path(directory).expanduser().absolute()
-        self._lock = threading.RLock()
-        self._connection = database.empty_database()
-        self._file_identity: tuple[int, int] | None = None
-        self._index: Index | None = None
-        self._index_revision: str | None = None
-        self._private_index: tempfile.TemporaryDirectory[str] | None = None
+        self._view = View(self.directory)
         if self.directory.is_file():
             raise UserError(f"{directory} is a file; --kb takes the folder of a knowledge base.")
-        with self._snapshot():
+        with self._view.transaction():
             pass  # refuse a damaged or newer database now, not at the first question
 
     def __enter__(self) -> Self:
@@ -66,26 +68,22 @@ class KnowledgeBase:
         self.close()
 
     def close(self) -> None:
-        with self._lock:
-            self._connection.close()
-            self._index = None
-            if self._private_index:
-                self._private_index.cleanup()
+        self._view.close()
 
     def __len__(self) -> int:
         """The number of passages."""
-        with self._snapshot() as connection:
+        with self._view.transaction() as connection:
             return database.totals(connection)[1]
 
     @property
     def document_count(self) -> int:
-        with self._snapshot() as connection:
+        with self._view.transaction() as connection:
             return database.totals(connection)[0]
 
     @property
     def fingerprint(self) -> str:
         """Changes when the passages do, and only then."""
-        rows = self._rows(
+        rows = self._view.rows(
             "SELECT s.path, s.name, parts.digest FROM parts JOIN sources s ON s.id = parts.source "
             "WHERE document_count ORDER BY s.path, parts.key"
         )
@@ -102,20 +100,24 @@ class KnowledgeBase:
             for term in analysis.terms(text) if weight > 0 else ():
                 weights[term] += weight
         kept_weights = dict(sorted(weights.items(), key=lambda item: -item[1])[:_MAX_QUERY_TERMS])
-        return self._with_index(lambda index: self._search(index, kept_weights, k, filters), otherwise=[])
+        return self._view.with_index(
+            lambda index: self._search(index, kept_weights, k, filters), otherwise=[]
+        )
 
     def idf(self, terms: Iterable[str]) -> dict[str, float]:
         """BM25's weight for each term from `analysis.terms`; highest for terms that occur nowhere."""
         wanted = dict.fromkeys(terms, 1.0)
-        return self._with_index(lambda index: {term: index.idf(term) for term in wanted}, otherwise=wanted)
+        return self._view.with_index(
+            lambda index: {term: index.idf(term) for term in wanted}, otherwise=wanted
+        )
 
     def document_passages(self, passage: Passage, around: int | None = None) -> list[Passage]:
         """The passages of this one's document in order, at most `around` on either side of it.
 
         Empty if the document has since been changed or removed.
         """
-        with self._snapshot():
-            for first, count in self._rows(
+        with self._view.transaction():
+            for first, count in self._view.rows(
                 "SELECT d.id, d.passage_count FROM passages p JOIN documents d ON d.id = p.document "
                 "WHERE p.id = ? AND p.text = ?",
                 passage.id,
@@ -129,14 +131,65 @@ class KnowledgeBase:
 
     def opening(self, passage: Passage) -> Passage | None:
         """The first passage of this one's document, unless that has since been changed or removed."""
-        with self._snapshot():
+        with self._view.transaction():
             query = "SELECT document FROM passages WHERE id = ? AND text = ?"
-            for (first,) in self._rows(query, passage.id, passage.text):
+            for (first,) in self._view.rows(query, passage.id, passage.text):
                 return self._between(first, first)[0]
         return None
 
-    def first_passages(self, document: DocumentSummary, n: int) -> list[Passage]:
-        return self._between(document.id, document.id + min(n, document.passage_count) - 1)
+    def passages(self, ids: Iterable[int]) -> list[Passage]:
+        """Those of these passages that still exist, in the order given."""
+        wanted = list(ids)
+        rows = self._view.rows(f"{SELECT_PASSAGES} AND p.id {IN_LIST}", id_list(wanted))
+        found = {row[0]: as_passage(row) for row in rows}
+        return [found[passage_id] for passage_id in wanted if passage_id in found]
+
+    def document_of(self, passage: Passage) -> DocumentSummary | None:
+        """This passage's document, unless that has since been changed or removed."""
+        query = f"{SELECT_DOCUMENTS} WHERE d.id = (SELECT document FROM passages WHERE id = ? AND text = ?)"
+        return next(map(as_document, self._view.rows(query, passage.id, passage.text)), None)
+
+    def passages_of(self, document: DocumentSummary, limit: int | None = None) -> list[Passage]:
+        """The document's passages in order, or its first few."""
+        count = document.passage_count if limit is None else min(limit, document.passage_count)
+        return self._between(document.id, document.id + count - 1)
+
+    first_passages = passages_of
+
+    def outline(self, document: DocumentSummary) -> list[Section]:
+        """The document's paths of headings in order, each with its place."""
+        end = document.id + document.passage_count
+        with self._view.transaction() as connection:
+            rows = connection.execute(SELECT_HEADINGS, (document.id, end - 1))
+            starts = [next(run) for _, run in itertools.groupby(rows, key=lambda row: row[0])]
+        ends = [*(first_id for *_, first_id in starts), end][1:]
+        return [
+            Section(heading, location, first_id, next_id - first_id)
+            for (heading, location, first_id), next_id in zip(starts, ends, strict=True)
+        ]
+
+    def tables(self, filters: Filters = NO_FILTERS, limit: int | None = None) -> list[StoredTable]:
+        """Tables, in the order in which they were read. A table has the date of its first row's document."""
+        with self._view.transaction():
+            condition, values = self._condition(filters)
+            query = f"{SELECT_TABLES} AND {condition} ORDER BY t.id LIMIT ?"
+            return [as_table(row) for row in self._view.rows(query, *values, -1 if limit is None else limit)]
+
+    def table(self, table_id: int) -> StoredTable | None:
+        """The table with this id, unless it has since been changed or removed."""
+        return next(map(as_table, self._view.rows(f"{SELECT_TABLES} AND t.id = ?", table_id)), None)
+
+    def query_table(
+        self, table: StoredTable, query: str, values: Sequence[Any] = ()
+    ) -> list[tuple[Any, ...]]:
+        """Run a SELECT on `rows(passage, is_total, t0, t1, ..., v0, v1, ...)`, which holds the table's rows.
+
+        `tN` is the text of column N, and `vN` its number or ISO date, else NULL. `casefold(text)` is defined.
+        """
+        with self._view.transaction():
+            last = self._view.rows("SELECT last_id FROM tables WHERE id = ?", table.id)
+            clause = rows_clause(table.id, last[0][0] if last else None, len(table.columns))
+            return self._view.rows(f"{clause} {query}", *values)
 
     def documents(self, filters: Filters = NO_FILTERS, limit: int | None = None) -> list[DocumentSummary]:
         """Documents, newest first and undated last."""
@@ -151,30 +204,30 @@ class KnowledgeBase:
             return []
         files = [
             source
-            for source, path in self._rows("SELECT id, path FROM sources")
+            for source, path in self._view.rows("SELECT id, path FROM sources")
             if f"/{path.casefold()}".endswith(f"/{wanted}") or PurePath(path).stem.casefold() == wanted
         ]
         return (
-            (self._documents(filters, limit, f"s.id {_IN_LIST}", _json(files)) if files else [])
+            (self._documents(filters, limit, f"s.id {IN_LIST}", id_list(files)) if files else [])
             or self._documents(filters, limit, "casefold(d.title) = ?", wanted)
             or self._documents(filters, limit, "instr(' ' || casefold(d.title) || ' ', ?)", f" {wanted} ")
         )
 
     def count_undated(self, filters: Filters = NO_FILTERS) -> int:
         """How many documents in the filters' sources have no date, so that a date filter leaves them out."""
-        with self._snapshot():
+        with self._view.transaction():
             parts = self._parts(filters)
             query = "SELECT coalesce(sum(undated_count), 0) FROM parts"
             rows = (
-                self._rows(query)
+                self._view.rows(query)
                 if parts is None
-                else self._rows(f"{query} WHERE id {_IN_LIST}", _json(parts))
+                else self._view.rows(f"{query} WHERE id {IN_LIST}", id_list(parts))
             )
         return rows[0][0]
 
     def sources(self) -> list[SourceSummary]:
         """Every ingested file and URL, including those that could not be read."""
-        rows = self._rows(
+        rows = self._view.rows(
             "SELECT name, path, total(document_count), total(last_id - parts.id), notes "
             "FROM sources s LEFT JOIN parts ON parts.source = s.id GROUP BY path ORDER BY path"
         )
@@ -191,9 +244,13 @@ class KnowledgeBase:
             "SELECT parts.id, last_id FROM parts JOIN sources s ON s.id = source ORDER BY s.path, parts.id"
         )
         # A connection of its own, so that a slow consumer does not hold up other threads.
-        with KnowledgeBase(self.directory) as private, private._snapshot() as connection:
-            for span in private._rows(parts):
-                yield from (_passage(row) for row in connection.execute(_SELECT_BETWEEN, span))
+        with contextlib.closing(View(self.directory)) as private, private.transaction() as connection:
+            for span in private.rows(parts):
+                yield from (as_passage(row) for row in connection.execute(SELECT_BETWEEN, span))
+
+    def snapshot(self, destination: str | Path) -> Path:
+        """Copy one moment of the knowledge base into a new folder, which is safe to read over a network."""
+        return write_snapshot(self.directory, Path(destination).expanduser())
 
     def _search(self, index: Index, weights: dict[str, float], k: int, filters: Filters) -> list[Hit]:
         parts, dates = self._parts(filters), date_range(filters)
@@ -203,10 +260,10 @@ class KnowledgeBase:
         while True:
             scores = index.search(weights, limit, parts, dates)
             # SQLite has the last word: what the index still holds of a deleted document drops out here.
-            rows = self._rows(
-                f"{_SELECT_PASSAGES} AND p.id {_IN_LIST} ORDER BY d.date DESC, p.id", _json(scores)
+            rows = self._view.rows(
+                f"{SELECT_PASSAGES} AND p.id {IN_LIST} ORDER BY d.date DESC, p.id", id_list(scores)
             )
-            hits = sorted((Hit(_passage(row), scores[row[0]]) for row in rows), key=lambda hit: -hit.score)
+            hits = sorted((Hit(as_passage(row), scores[row[0]]) for row in rows), key=lambda hit: -hit.score)
             distinct, seen_more = collapse_copies(hits, weights, k)
             if seen_more or len(scores) < limit or limit >= min(k + _MAX_COPIES, len(index)):
                 return distinct
@@ -215,119 +272,33 @@ class KnowledgeBase:
     def _documents(
         self, filters: Filters, limit: int | None, condition: str, *values: Any
     ) -> list[DocumentSummary]:
-        with self._snapshot() as connection:
-            connection.create_function("casefold", 1, str.casefold)  # SQLite's lower() knows only ASCII
-            if (parts := self._parts(filters)) is not None:
-                condition += f" AND d.part {_IN_LIST}"
-                values += (_json(parts),)
-            if dates := date_range(filters):
-                condition += " AND d.date != '' AND substr(d.date || '-01-01', 1, 10) BETWEEN ? AND ?"
-                values += dates
-            query = f"{_SELECT_DOCUMENTS} WHERE {condition} ORDER BY d.date DESC, d.id LIMIT ?"
-            return [_document(row) for row in self._rows(query, *values, -1 if limit is None else limit)]
+        with self._view.transaction():
+            allowed, more = self._condition(filters)
+            query = f"{SELECT_DOCUMENTS} WHERE {condition} AND {allowed} ORDER BY d.date DESC, d.id LIMIT ?"
+            rows = self._view.rows(query, *values, *more, -1 if limit is None else limit)
+        return [as_document(row) for row in rows]
+
+    def _condition(self, filters: Filters) -> tuple[str, list[str]]:
+        """The filters as SQL on the document `d`, with its values."""
+        condition, values = "1", []
+        if (parts := self._parts(filters)) is not None:
+            condition += f" AND d.part {IN_LIST}"
+            values.append(id_list(parts))
+        if dates := date_range(filters):
+            condition += " AND d.date != '' AND substr(d.date || '-01-01', 1, 10) BETWEEN ? AND ?"
+            values += dates
+        return condition, values
 
     def _parts(self, filters: Filters) -> list[int] | None:
         """The parts that the filters' sources let through; None for all."""
         if not filters.sources:
             return None
-        sources = dict(self._rows("SELECT path, id FROM sources"))
+        sources = dict(self._view.rows("SELECT path, id FROM sources"))
         chosen = [sources[path] for given in filters.sources for path in matching_paths(given, sources)]
         return [
-            part for (part,) in self._rows(f"SELECT id FROM parts WHERE source {_IN_LIST}", _json(chosen))
+            part
+            for (part,) in self._view.rows(f"SELECT id FROM parts WHERE source {IN_LIST}", id_list(chosen))
         ]
 
     def _between(self, first: int, last: int) -> list[Passage]:
-        return [_passage(row) for row in self._rows(_SELECT_BETWEEN, first, last)]
-
-    def _rows(self, query: str, *values: Any) -> list[Any]:
-        with self._snapshot() as connection:
-            return connection.execute(query, values).fetchall()
-
-    @contextlib.contextmanager
-    def _snapshot(self) -> Iterator[sqlite3.Connection]:
-        """One consistent state of the database, for one thread at a time. Nested uses share it."""
-        with self._lock:
-            if self._connection.in_transaction:
-                yield self._connection
-                return
-            with database.explained_errors(self.directory):
-                self._follow_database()
-                self._connection.execute("BEGIN")
-                try:
-                    yield self._connection
-                finally:
-                    self._connection.rollback()
-
-    def _follow_database(self) -> None:
-        """Reconnect if the file has been created, deleted or replaced since the last call."""
-        try:
-            status = (self.directory / database.DATABASE_NAME).stat()
-            identity = (status.st_ino, os.getpid())  # a connection must not cross a fork
-        except FileNotFoundError:
-            identity = None
-        if identity != self._file_identity:
-            connection = database.open_for_reading(self.directory)
-            self._connection = connection or database.empty_database()
-            self._file_identity = identity if connection else None
-            self._index = self._index_revision = None
-
-    def _with_index(self, use: Callable[[Index], Result], otherwise: Result) -> Result:
-        with self._snapshot() as connection:
-            revision = database.revision(connection)
-            if not revision:
-                return otherwise
-            if self._index is None or self._index_revision != revision:
-                self._index = self._load_index(revision, trusted=True)
-            try:
-                return use(self._index)
-            except IndexFailure:
-                self._index = self._load_index(revision, trusted=False)
-                return use(self._index)
-
-    def _load_index(self, revision: str, *, trusted: bool) -> Index:
-        """The index for this revision: as it is on disk, else repaired, else a private copy."""
-        folder = self.directory / INDEX_FOLDER
-        self._index_revision = revision
-        if trusted and (index := open_index(folder, revision)) is not None:
-            return index
-        try:
-            with (
-                writer_lock(self.directory, 0),
-                KnowledgeBase(self.directory) as now,
-                now._snapshot() as latest,
-            ):
-                # A writer may have finished since this snapshot began, so go by the newest state.
-                self._index_revision = database.revision(latest)
-                index = open_index(folder, self._index_revision) if trusted else None
-                return rebuild_index(folder, latest, self._index_revision) if index is None else index
-        except KnowledgeBaseBusy:
-            # The writer is between its two commits: make do for now, and look again next time.
-            index = (open_index(folder, None) or self._index) if trusted else None
-            if index is not None:
-                self._index_revision = None
-                return index
-        except OSError:
-            pass  # a read-only or full disk
-        self._index_revision = revision
-        self._private_index = tempfile.TemporaryDirectory(prefix="groundchat-", ignore_cleanup_errors=True)
-        return rebuild_index(Path(self._private_index.name), self._connection, revision)
-
-
-def _passage(row: Sequence[Any]) -> Passage:
-    return Passage(*_shown(row, 1, 3, 6))  # doc_id, source, url
-
-
-def _document(row: Sequence[Any]) -> DocumentSummary:
-    return DocumentSummary(*_shown(row, 1, 3))  # doc_id, source
-
-
-def _shown(row: Sequence[Any], *address_columns: int) -> list[Any]:
-    """Citations reach other people, so the addresses in them lose any password."""
-    values = list(row)
-    for column in address_columns:
-        values[column] = values[column] and without_credentials(values[column])
-    return values
-
-
-def _json(ids: Iterable[int]) -> str:
-    return orjson.dumps(list(ids)).decode()
+        return [as_passage(row) for row in self._view.rows(SELECT_BETWEEN, first, last)]

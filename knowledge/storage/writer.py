@@ -1,14 +1,12 @@
 """Changes to a knowledge base: SQLite first, then the index, one writer at a time."""
 
 import contextlib
-import hashlib
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import orjson
 
@@ -16,9 +14,9 @@ from knowledge.documents import Document
 from knowledge.errors import UserError
 from knowledge.search.index import INDEX_FOLDER, IndexWriter, open_index, rebuild_index
 from knowledge.storage import database
+from knowledge.storage.part_rows import PartRows, delete_rows
 from knowledge.storage.splitting import split_blocks, without_controls
 
-_ROWS_PER_INSERT = 2000
 _LOCK_WAIT_SECONDS = 1.0
 
 
@@ -131,7 +129,7 @@ class Writer:
         part = self._next_id
         self._next_id += 1
         try:
-            digest, document_count, undated_count = self._insert(part, documents)
+            digest, document_count, undated_count = self._insert(part, documents, source)
         except UserError:
             self._delete_rows(part, self._next_id - 1)
             raise
@@ -164,41 +162,26 @@ class Writer:
     def close(self) -> None:
         self._index.close()
 
-    def _insert(self, part: int, documents: Iterable[Document]) -> tuple[str, int, int]:
-        digest = hashlib.sha256()
+    def _insert(self, part: int, documents: Iterable[Document], source: StoredSource) -> tuple[str, int, int]:
+        rows = PartRows(self.connection, orjson.loads(source.options).get("date_order"))
         document_count = undated_count = 0
-        document_rows: list[tuple[Any, ...]] = []
-        passage_rows: list[tuple[Any, ...]] = []
         for document in documents:
-            passages = split_blocks(document.blocks)
-            if not passages:
-                continue
             first_id = self._next_id
-            doc_id, title = without_controls(document.doc_id or ""), without_controls(document.title)
-            date, url = document.date or "", without_controls(document.url or "")
-            document_rows.append((first_id, part, len(passages), doc_id, title, date, url))
-            document_count += 1
-            undated_count += not date
-            for text, location, heading, first_line, *_ in passages:
-                heading = without_controls(heading)
-                passage_rows.append((self._next_id, first_id, text, location, heading, first_line or 0))
-                self._index.add(self._next_id, part, date, title, heading, text)
+            title, date = without_controls(document.title), document.date or ""
+            for passage in split_blocks(document.blocks):
+                heading = without_controls(passage.block.heading)
+                rows.add_passage(self._next_id, first_id, passage, heading)
+                self._index.add(self._next_id, part, date, title, heading, passage.text)
                 self._next_id += 1
-            if len(passage_rows) >= _ROWS_PER_INSERT:
-                digest.update(self._flush(document_rows, passage_rows))
-                self.on_progress()
-        digest.update(self._flush(document_rows, passage_rows))
-        return digest.hexdigest(), document_count, undated_count
-
-    def _flush(self, document_rows: list[tuple[Any, ...]], passage_rows: list[tuple[Any, ...]]) -> bytes:
-        """Move the rows into the database, and return their content without the ids."""
-        self.connection.executemany("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?)", document_rows)
-        self.connection.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", passage_rows)
-        self.passages_written += len(passage_rows)
-        content = orjson.dumps([row[2:] for row in document_rows + passage_rows])
-        document_rows.clear()
-        passage_rows.clear()
-        return content
+                self.passages_written += 1
+                if rows.is_full():
+                    rows.flush()
+                    self.on_progress()
+            if self._next_id > first_id:
+                rows.add_document(first_id, part, self._next_id - first_id, document, title)
+                document_count += 1
+                undated_count += not date
+        return rows.finish(), document_count, undated_count
 
     def _delete_part(self, part: int) -> None:
         (last_id,) = self.connection.execute("SELECT last_id FROM parts WHERE id = ?", (part,)).fetchone()
@@ -207,6 +190,5 @@ class Writer:
         self._changed = True
 
     def _delete_rows(self, part: int, last_id: int) -> None:
-        for table in ("documents", "passages"):
-            self.connection.execute(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", (part, last_id))
+        delete_rows(self.connection, part, last_id)
         self._index.delete_part(part)

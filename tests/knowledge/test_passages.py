@@ -58,7 +58,7 @@ def test_sentences_are_trimmed_capped_and_complete(text):
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
 @given(prose)
 def test_passages_are_verbatim_complete_and_on_their_lines(text):
-    passages = split_blocks([Block(text, first_line=1)])
+    passages = list(split_blocks([Block(text, first_line=1)]))
     assert "".join("".join(passage.text for passage in passages).split()) == "".join(text.split())
     for passage in passages:
         assert passage.text in text
@@ -67,7 +67,7 @@ def test_passages_are_verbatim_complete_and_on_their_lines(text):
 
 def test_a_paragraph_of_150_words_stays_whole_and_a_longer_one_breaks_at_sentences():
     paragraph = "Otters eat fish and frogs. " * 30
-    assert len(split_blocks([Block(paragraph)])) == 1
+    assert len(list(split_blocks([Block(paragraph)]))) == 1
     passages = split_blocks([Block(paragraph * 4)])
     assert all(passage.text.endswith("frogs.") and len(passage.text) <= PASSAGE_BYTES for passage in passages)
 
