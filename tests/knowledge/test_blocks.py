@@ -134,4 +134,4 @@ def test_memory_does_not_grow_with_a_table(tmp_path):
         tracemalloc.stop()
         return used
 
-    assert peak(10_000) < 1.5 * peak(2_100)
+    assert peak(12_100) < 1.3 * peak(4_100)
