@@ -49,19 +49,19 @@ def score_rated(paths):
             is_relevant = [each["relevance"] == "relevant" for each in rated]
             if not any(is_relevant) or not context["turns"]:
                 continue
-            reading, retriever = read_context(history, context["turns"]), InlineRetriever([])
+            request, retriever = read_context(history, context["turns"]), InlineRetriever([])
             pairs = [each["label"].partition(" <knowledge_separator> ")[::2] for each in rated]
             retriever.passages = [
                 Passage(number, "", title, "", "", None, None, "", text)
                 for number, (title, text) in enumerate(pairs)
             ]
-            hits: list[Hit] = retriever.retrieve(reading.query)
-            finalists = selector.finalists(reading, hits, lambda sentence: False)
+            hits: list[Hit] = retriever.retrieve(request.search_terms)
+            finalists = selector.finalists(request, hits, lambda sentence: False)
             best = max(finalists, key=lambda each: selector.log_odds(each.signals))
             right["chance"].append(np.mean(is_relevant))
             right["BM25"].append(is_relevant[hits[0].passage.id])
             right["stock cross-encoder"].append(
-                is_relevant[relevance(stock, reading.message, pairs).argmax()]
+                is_relevant[relevance(stock, request.message, pairs).argmax()]
             )
             right["groundchat"].append(is_relevant[best.evidence.passage.id])
         figures = ", ".join(f"{name} {np.mean(marks):.1%}" for name, marks in right.items())

@@ -63,9 +63,11 @@ class Groundchat:
         """A new conversation. It costs nothing, since all of them share the models."""
         return Chat(self)
 
-    def ask(self, message: str, knowledge: Sequence[str] | None = None) -> Reply:
+    def ask(
+        self, message: str, knowledge: Sequence[str] | None = None, filters: Filters | None = None
+    ) -> Reply:
         """Answer a message that has no conversation before it."""
-        return self.chat().send(message, knowledge)
+        return self.chat().send(message, knowledge, filters)
 
     @cached_property
     def chatbot(self) -> "Chatbot":
@@ -82,9 +84,13 @@ class Chat:
     groundchat: Groundchat
     conversation: Conversation = field(default_factory=Conversation)
 
-    def send(self, message: str, knowledge: Sequence[str] | None = None) -> Reply:
+    def send(
+        self, message: str, knowledge: Sequence[str] | None = None, filters: Filters | None = None
+    ) -> Reply:
         """Answer, and remember the turn. Texts given as `knowledge` replace the knowledge base for it."""
         if not message.strip():
             raise UserError("The message is empty; send a question.")
         texts = [knowledge] if isinstance(knowledge, str) else knowledge
-        return self.groundchat.chatbot.reply(self.conversation, message, texts)
+        return self.groundchat.chatbot.reply(
+            self.conversation, message, texts, filters or self.groundchat.settings.filters
+        )

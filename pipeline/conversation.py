@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from knowledge.errors import UserError
 
-Mode = Literal["generated", "quoted", "abstained", "social"]
+Mode = Literal["generated", "quoted", "computed", "abstained", "social"]
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Citation:
 
 
 @dataclass(frozen=True)
-class Weighed:
-    """A sentence that the selector considered."""
+class Candidate:
+    """A span that the selector considered."""
 
     title: str
     text: str
@@ -42,9 +42,10 @@ class Trace:
     """How a reply came about. It never holds words that the verifier withdrew."""
 
     query: str = ""
-    candidates: tuple[Weighed, ...] = ()  # best first
+    candidates: tuple[Candidate, ...] = ()  # best first
     confidence: float | None = None  # that the evidence answers the message, from 0 to 1
     verdict: str = ""  # why the turn declined or quoted, if it did
+    program: str = ""  # the query behind a computed reply
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,26 @@ class Reply:
     timings_ms: Mapping[str, float] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     trace: Trace = Trace()
+    nearest: tuple[Citation, ...] = ()  # after a refusal: the places that came closest
+    figures: tuple[tuple[str, float], ...] = ()  # labelled values that a chart could show
+    memory: Mapping[str, Any] = field(default_factory=dict)  # JSON that its answerer needs for a follow-up
+
+    @property
+    def confidence(self) -> float:
+        """The chance that the sources answer as the reply says. A reply that involves no guess has 1."""
+        return float(self.mode != "abstained") if self.trace.confidence is None else self.trace.confidence
 
     def to_json(self) -> dict[str, Any]:
         """The public reply record, less its `id`."""
         record = {
             "reply": self.text,
             "mode": self.mode,
+            "confidence": round(self.confidence, 3),
             "citations": [citation.to_json() for citation in self.citations],
             "timings_ms": dict(self.timings_ms),
         }
+        if self.mode == "abstained":
+            record["nearest"] = [place.to_json() for place in self.nearest]
         return record | {"warnings": list(self.warnings)} if self.warnings else record
 
 
@@ -74,6 +86,8 @@ class Turn:
     message: str
     reply: str
     citations: tuple[Citation, ...] = ()
+    mode: Mode | None = None  # None in a transcript that doesn't say
+    memory: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -88,7 +102,7 @@ class Conversation:
 def split_transcript(messages: Iterable[Mapping[str, Any]]) -> tuple[Conversation, str]:
     """Turn role/content messages into the conversation so far and the message to answer.
 
-    System messages are skipped. An assistant message may carry the `citations` of its reply record.
+    System messages are skipped. An assistant message may carry its record's `citations` and `mode`.
     """
     turns: list[Turn] = []
     waiting: str | None = None
@@ -103,7 +117,8 @@ def split_transcript(messages: Iterable[Mapping[str, Any]]) -> tuple[Conversatio
         if not isinstance(content, str):
             raise UserError(f'message {number} has no text in "content"')
         if role == "assistant":
-            turns.append(Turn(waiting or "", content, _read_citations(message, number)))
+            mode = next((each for each in get_args(Mode) if each == message.get("mode")), None)
+            turns.append(Turn(waiting or "", content, _read_citations(message, number), mode))
         elif waiting is not None:
             turns.append(Turn(waiting, ""))
         waiting = content if role == "user" else None

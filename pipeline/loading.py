@@ -10,6 +10,7 @@ from pathlib import Path
 
 from knowledge import KnowledgeBase
 from knowledge.paths import is_url
+from pipeline.answerers import ANSWERERS, ungrounded
 from pipeline.chatbot import Chatbot
 from pipeline.runtime import formats, hub
 from pipeline.runtime.encoders import load_encoder
@@ -17,12 +18,15 @@ from pipeline.runtime.language_models import load_language_model
 from pipeline.runtime.machine import runtime_name
 from pipeline.runtime.onnx.exported import is_cached, load_exported
 from pipeline.settings import ENTAILMENT_MODEL, HISTORY_BASE, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
-from pipeline.stages.generator.gpt2 import Generator, GroundedGenerator
-from pipeline.stages.history import checkpoint
-from pipeline.stages.history.incremental import History, IncrementalHistory
+from pipeline.stages.generator import Generator
+from pipeline.stages.generator.gpt2 import GroundedGenerator
+from pipeline.stages.history import History, checkpoint
+from pipeline.stages.history.incremental import IncrementalHistory
 from pipeline.stages.meaning import Meaning
+from pipeline.stages.request import INTENTS
+from pipeline.stages.retriever.bm25 import StoredRetriever
+from pipeline.stages.selector import ByLanguage, Selector
 from pipeline.stages.selector.bert import BertSelector
-from pipeline.stages.selector.ranking import Selector
 from pipeline.stages.selector.sentence_selector import SentenceSelector
 from pipeline.stages.verifier.entailment import EntailmentVerifier
 
@@ -31,16 +35,17 @@ def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Ch
     """On first use this downloads and exports the models, with progress on standard error."""
     generator, selector, history = _model_names(settings)
     return Chatbot(
-        knowledge_base,
-        generator=load_generator(generator, settings),
-        selector=load_selector(selector),
         history=load_history(Path(history)),
-        multilingual_selector=_once(partial(load_selector, MULTILINGUAL_RANKER)),
+        retriever=StoredRetriever(knowledge_base) if knowledge_base is not None else None,
+        selector=ByLanguage(load_selector(selector), _once(partial(load_selector, MULTILINGUAL_RANKER))),
+        generator=load_generator(generator, settings),
         verifier=EntailmentVerifier(load_encoder(ENTAILMENT_MODEL, "classification"))
         if settings.verify
         else None,
-        filters=settings.filters,
-        use_knowledge=settings.use_knowledge,
+        knowledge_base=knowledge_base,
+        answerers=ANSWERERS
+        if settings.use_knowledge
+        else {intent: [ungrounded.answer] for intent in INTENTS},
     )
 
 
@@ -121,7 +126,8 @@ def _load_meaning(name: str, runtime: str) -> Meaning:
 
 def download_models() -> None:
     """Fetch and prepare every default model, so that later runs need no network."""
-    load_chatbot(None, Settings()).multilingual_selector()
+    load_chatbot(None, Settings())
+    load_selector(MULTILINGUAL_RANKER)
 
 
 def is_ready(settings: Settings) -> bool:

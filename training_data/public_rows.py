@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from knowledge.sentences import sentence_spans
-from pipeline.stages.history.acts import fixed_reply
+from pipeline.stages.fixed_replies import fixed_reply
 from pipeline.stages.words import coverage, word_set
 from training_data import wikipedia
 

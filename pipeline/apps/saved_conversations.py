@@ -6,6 +6,7 @@ import re
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -84,7 +85,7 @@ class SavedConversation:
             Path(draft).unlink(missing_ok=True)
 
 
-def _read_turn(message: str, reply: str, citations: list[dict[str, str]]) -> Turn:
+def _read_turn(message: str, reply: str, citations: list[dict[str, str]], **more: Any) -> Turn:
     if not (isinstance(message, str) and isinstance(reply, str)):
         raise TypeError("a turn is not text")
-    return Turn(message, reply, tuple(Citation(**citation) for citation in citations))
+    return Turn(message, reply, tuple(Citation(**citation) for citation in citations), **more)

@@ -13,7 +13,7 @@ from pipeline.baselines.ranking import dual_encoder_scores, ranker_scores, store
 from pipeline.runtime.decoding import DecodingOptions
 from pipeline.runtime.machine import runtime_name, thread_count
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import Draft, Generator
+from pipeline.stages.generator import Draft, Generator
 from pipeline.stages.request import Request
 
 SHORTLIST = 50  # BERT is too slow to read every stored reply
@@ -21,8 +21,8 @@ SHORTLIST = 50  # BERT is too slow to read every stored reply
 DECODING = DecodingOptions(min_new_tokens=1, no_repeat_ngram_size=3)
 
 
-def _dialogue(reading: Request, evidence: Evidence | None) -> Dialogue:
-    return Dialogue(reading.turns, reading.message, evidence.text if evidence else "")
+def _dialogue(request: Request, evidence: Evidence | None) -> Dialogue:
+    return Dialogue(request.recent_turns, request.message, evidence.text if evidence else "")
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class DecodingGenerator:
     baseline: Baseline
     options: DecodingOptions = DECODING
 
-    def generate(self, reading: Request, evidence: Evidence | None) -> Draft:
+    def generate(self, request: Request, evidence: Evidence | None) -> Draft:
         baseline, inputs = self.baseline, self.baseline.inputs
-        candidates = baseline.replies.retrieve(reading.message, inputs.limits.candidates)
-        source = inputs.source(replace(_dialogue(reading, evidence), candidates=candidates))
+        candidates = baseline.replies.retrieve(request.message, inputs.limits.candidates)
+        source = inputs.source(replace(_dialogue(request, evidence), candidates=candidates))
         (decoded,) = generate(baseline.model, baseline.place(collate([source])), self.options)
         return Draft(inputs.text_of(decoded.tokens), decoded.ended)
 
@@ -45,8 +45,8 @@ class DualEncoderGenerator:
     baseline: Baseline
     vectors: torch.Tensor
 
-    def generate(self, reading: Request, evidence: Evidence | None) -> Draft:
-        scores = dual_encoder_scores(self.baseline, _dialogue(reading, evidence), self.vectors)
+    def generate(self, request: Request, evidence: Evidence | None) -> Draft:
+        scores = dual_encoder_scores(self.baseline, _dialogue(request, evidence), self.vectors)
         return Draft(self.baseline.replies.texts[int(scores.argmax())])
 
 
@@ -56,11 +56,11 @@ class RankerGenerator:
 
     baseline: Baseline
 
-    def generate(self, reading: Request, evidence: Evidence | None) -> Draft:
+    def generate(self, request: Request, evidence: Evidence | None) -> Draft:
         stored = self.baseline.replies
-        similar = stored.retrieve(reading.message, SHORTLIST)
+        similar = stored.retrieve(request.message, SHORTLIST)
         shortlist = list(dict.fromkeys(similar + stored.texts[:SHORTLIST]))[:SHORTLIST]
-        scores = ranker_scores(self.baseline, replace(_dialogue(reading, evidence), candidates=shortlist))
+        scores = ranker_scores(self.baseline, replace(_dialogue(request, evidence), candidates=shortlist))
         return Draft(shortlist[int(scores.argmax())])
 
 

@@ -9,11 +9,11 @@ from pipeline.chatbot import Chatbot
 from pipeline.conversation import Conversation
 from pipeline.settings import Settings
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import Draft
-from pipeline.stages.history.acts import plain_act
-from pipeline.stages.history.incremental import History
+from pipeline.stages.generator import Draft
+from pipeline.stages.history import History
+from pipeline.stages.history.wording import plain_act
 from pipeline.stages.request import Request
-from pipeline.stages.verifier.entailment import Verdict
+from pipeline.stages.verifier import Verdict
 
 UNCHANGED = "default"
 QUOTE = "quote"
@@ -33,16 +33,16 @@ class WholeHistory:
     def read(self, conversation: Conversation, message: str) -> Request:
         said = tuple(text for turn in conversation.turns[::-1] for text in (turn.reply, turn.message) if text)
         recalled = tuple((text, 1.0) for text in said)
-        return Request(message, plain_act(message) or "question", carried=said, recalled=recalled)
+        return Request(message, plain_act(message) or "question", context_words=said, expansion=recalled)
 
 
 class NoDraft:
     """As both generator and verifier, it makes every turn fall back on quoting its evidence."""
 
-    def generate(self, reading: Request, evidence: Evidence | None) -> Draft:
+    def generate(self, request: Request, evidence: Evidence | None) -> Draft:
         return Draft("")
 
-    def verify(self, reading: Request, evidence: Evidence, draft: Draft) -> Verdict:
+    def verify(self, request: Request, evidence: Evidence, draft: Draft) -> Verdict:
         return Verdict(objection="this configuration only quotes")
 
 

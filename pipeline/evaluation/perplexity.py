@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from pipeline.runtime.decoding import forced_loss
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import Generator, GroundedGenerator, reply_surprise
+from pipeline.stages.generator import Generator
+from pipeline.stages.generator.gpt2 import GroundedGenerator, reply_surprise
 from pipeline.stages.generator.prompted import PromptedGenerator
 from pipeline.training.rows import Row
 
@@ -25,15 +26,15 @@ def perplexity(generator: Generator, rows: Sequence[Row], use_knowledge: bool = 
 def _gold(row: Row) -> Evidence | None:
     """Without the row's `answer`, which is a piece of the very reply that is being predicted."""
     text = row.find_evidence()
-    return replace(row.as_evidence(text), answer="") if text else None
+    return replace(row, answer="").as_evidence(text) if text else None
 
 
 def _loss_function(generator: Generator) -> Callable[[Row, Evidence | None], Loss] | None:
     if isinstance(generator, GroundedGenerator):
-        return lambda row, evidence: reply_surprise(generator.model, row.reading(), evidence, row.reply)
+        return lambda row, evidence: reply_surprise(generator.model, row.request(), evidence, row.reply)
     if isinstance(generator, PromptedGenerator):
         return lambda row, evidence: forced_loss(
-            generator.model, generator.prompt(row.reading(), evidence), generator.encode_reply(row.reply)
+            generator.model, generator.prompt(row.request(), evidence), generator.encode_reply(row.reply)
         )
     return _survey_model_loss(generator)
 

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from pipeline.chatbot import STAGES
+from pipeline.answerers.protocol import TIMED
 from pipeline.conversation import Reply
 from pipeline.evaluation.dialogue_metrics import ARTICLES, unigram_f1
 from pipeline.evaluation.suites import Question
@@ -105,7 +105,7 @@ def recall_by_stage(outcomes: Sequence[Outcome], texts: Mapping[str, str]) -> Fi
 
 def latency(replies: Sequence[Reply]) -> Figures:
     """Each stage's mean, and the turn's median and 95th percentile, in milliseconds."""
-    stages = {f"{stage}_ms": [reply.timings_ms[stage] for reply in replies] for stage in STAGES}
+    stages = {f"{stage}_ms": [reply.timings_ms[stage] for reply in replies] for stage in TIMED}
     totals = sorted(stages.pop("total_ms"))
     slow = totals[min(len(totals) * 95 // 100, len(totals) - 1)]
     return means(stages) | {"median_ms": round(statistics.median(totals), 1), "p95_ms": slow}

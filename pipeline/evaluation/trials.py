@@ -5,15 +5,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from knowledge import Hit, KnowledgeBase
+from pipeline.answerers import ANSWERERS
 from pipeline.chatbot import Chatbot
 from pipeline.conversation import Conversation, Reply
 from pipeline.evaluation import dialogue_metrics as metrics
 from pipeline.evaluation.perplexity import perplexity
 from pipeline.evaluation.scoring import Figures, Outcome, holds, latency, means, recall_by_stage, score
 from pipeline.evaluation.suites import Question, Suite
-from pipeline.stages.evidence import Selection
+from pipeline.stages.evidence import Evidence
 from pipeline.stages.request import Request
-from pipeline.stages.selector.ranking import IsStale, Selector
+from pipeline.stages.retriever.bm25 import StoredRetriever
+from pipeline.stages.selector import Selector
 from pipeline.training.rows import Row
 
 # Wraps the items of a long loop, to show progress.
@@ -40,9 +42,9 @@ class _Watched:
     selector: Selector
     retrieved_ids: list[str] = field(default_factory=list)
 
-    def select(self, reading: Request, hits: Sequence[Hit], is_stale: IsStale) -> Selection:
+    def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
         self.retrieved_ids.extend(hit.passage.doc_id for hit in hits)
-        return self.selector.select(reading, hits, is_stale)
+        return self.selector.select(request, hits)
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class SuiteTrial:
             chatbot,
             knowledge_base=self.knowledge_base,
             selector=_Watched(chatbot.selector, retrieved_ids),
-            multilingual_selector=lambda: _Watched(chatbot.multilingual_selector(), retrieved_ids),
+            retriever=StoredRetriever(self.knowledge_base),
         )
         reply = watched.reply(Conversation(list(question.turns)), question.message)
         return Outcome(question, reply, tuple(retrieved_ids))
@@ -91,7 +93,7 @@ class DialogueTrial:
         replies = [ask(row) for row in track(self.rows)]
         pairs = list(zip(self.rows, replies, strict=True))
         figures = self._overlap([reply.text for reply in replies])
-        if (value := perplexity(chatbot.generator, self.rows, chatbot.use_knowledge)) is not None:
+        if (value := perplexity(chatbot.generator, self.rows, chatbot.answerers is ANSWERERS)) is not None:
             figures["perplexity"] = round(value, 2)
         shares = {
             "cites_gold": [_cites(reply, gold) for row, reply in pairs if (gold := row.find_evidence())],

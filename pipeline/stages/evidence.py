@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 
 from knowledge import Passage
-from knowledge.sentences import Span, sentence_spans
-from pipeline.conversation import Citation, Weighed
+from knowledge.sentences import sentence_spans
+from pipeline.conversation import Citation
 from pipeline.stages.words import count_words, one_line
+
+Offsets = tuple[int, int]
 
 MAX_QUOTE_WORDS = 58
 TITLE_WORDS = 14
@@ -28,17 +30,19 @@ def passage_subject(passage: Passage) -> str:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """A sentence or two of a passage."""
+class Span:
+    """A stretch of a passage, from a few words to a few blocks."""
 
     passage: Passage
-    span: Span
+    offsets: Offsets
     answer: str = ""  # the words that answer, where a few words do
     rival_answer: str = ""  # other words of the evidence that may answer, and that a reply must keep too
+    probability: float = 1.0  # that it answers
+    retrieval_score: float = 0.0
 
     @property
     def text(self) -> str:
-        return one_line(self.passage.text[slice(*self.span)])
+        return one_line(self.passage.text[slice(*self.offsets)])
 
     @property
     def subject(self) -> str:
@@ -54,16 +58,16 @@ class Evidence:
     def as_reply(self) -> str:
         """The text, with a mark wherever a long sentence was cut."""
         sentences = sentence_spans(self.passage.text)
-        opening = "" if any(start == self.span[0] for start, _ in sentences) else "… "
-        closing = "" if any(end == self.span[1] for _, end in sentences) else " …"
+        opening = "" if any(start == self.offsets[0] for start, _ in sentences) else "… "
+        closing = "" if any(end == self.offsets[1] for _, end in sentences) else " …"
         return opening + self.text + closing
 
     def cite(self) -> Citation:
         """A sentence that opens with a pronoun is quoted with the one before it, which says who is meant."""
-        passage, (start, end) = self.passage, self.span
+        passage, (start, end) = self.passage, self.offsets
         sentences = sentence_spans(passage.text)
         earlier = [begin for begin, _ in sentences if begin < start]
-        is_one_sentence = self.span in sentences
+        is_one_sentence = self.offsets in sentences
         if earlier and is_one_sentence and _NEEDS_SENTENCE_BEFORE.match(passage.text, start):
             start = earlier[-1] if count_words(passage.text[earlier[-1] : end]) <= MAX_QUOTE_WORDS else start
         return Citation(
@@ -80,13 +84,37 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Selection:
-    evidence: Evidence | None = None  # None if nothing answers
-    confidence: float = 0.0
-    candidates: tuple[Weighed, ...] = ()
+class Evidence:
+    """The spans that may answer, best first. `text` and `answer` are those of the best."""
+
+    spans: tuple[Span, ...] = ()
+
+    @property
+    def best(self) -> Span:
+        return self.spans[0]
+
+    @property
+    def probability(self) -> float:
+        return self.best.probability if self.spans else 0.0
+
+    @property
+    def text(self) -> str:
+        return self.best.text
+
+    @property
+    def answer(self) -> str:
+        return self.best.answer
+
+    @property
+    def subject(self) -> str:
+        return self.best.subject
+
+    @property
+    def key_words(self) -> str:
+        return self.best.key_words
 
 
-def shorten(text: str, span: Span, keep: Span) -> Span:
+def shorten(text: str, span: Offsets, keep: Offsets) -> Offsets:
     """Drop the clauses of `span` that lie furthest from `keep`, until it is short enough to quote."""
     clauses = [match.span() for match in _CLAUSE.finditer(text, *span)]
     while len(clauses) > 1 and count_words(text[clauses[0][0] : clauses[-1][1]]) > MAX_QUOTE_WORDS:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pipeline.stages.request import asks, is_polar
+from pipeline.stages.history.wording import asks, is_polar
 from pipeline.training.rows import Row
 
 PATTERN_LENGTH = 3

@@ -112,7 +112,7 @@ def reply_examples(rows: Sequence[Row], tokenizer: Tokenizer, end_token: int) ->
         # A reply with no evidence would teach the model to answer from memory.
         if evidence and row.reply:
             answer = "" if chance.random() < WITHOUT_ANSWER else row.answer
-            prompt = build_prompt(tokenizer, row.reading(), row.subject, evidence, answer)
+            prompt = build_prompt(tokenizer, row.request(), row.subject, evidence, answer)
             reply = target_tokens(tokenizer, row.reply, end_token)
             examples.append(ReplyExample(prompt, reply, pattern, dialogue_labels.question_types(row)))
     chance.shuffle(examples)

@@ -21,9 +21,9 @@ from pipeline.models.history import TRACES, HistoryNetwork
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import HISTORY_BASE
 from pipeline.stages.history import checkpoint
-from pipeline.stages.history.acts import ACTS
 from pipeline.stages.history.incremental import pad_tokens, without_fixed_reply
 from pipeline.stages.history.word_memory import SLOTS, WORD_FEATURES, TurnInputs, WordMemory
+from pipeline.stages.history.wording import ACTS
 from pipeline.training.options import TrainingOptions
 from pipeline.training.rows import Row
 from pipeline.training.trainer import Job, fit, training_precision
@@ -91,7 +91,9 @@ def episodes(rows: Sequence[Row], variants: int) -> list[list[list[Row]]]:
     dialogues = [each for each in chained if len(each) > 1] or chained
     # Small talk, and the questions that resemble it. They are few, so each is used often.
     remarks = [each for each in chained if len(each) == 1 and not each[0].knowledge]
-    questions = [each for each in chained if each[0].act == "question" and not each[0].knowledge] or chained
+    questions = [
+        each for each in chained if each[0].intent == "question" and not each[0].knowledge
+    ] or chained
     made = []
     for variant in range(variants):
         for dialogue in dialogues:
@@ -111,7 +113,7 @@ def social_words(rows: Sequence[Row]) -> list[str]:
     balance: Counter[str] = Counter()
     for row in rows:
         for term in set(terms(row.message)) if not row.knowledge and not row.turns else ():
-            balance[term] += -1 if row.act == "question" else 2
+            balance[term] += -1 if row.intent == "question" else 2
     return sorted(term for term, count in balance.items() if count > 2)
 
 
@@ -132,7 +134,7 @@ def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random
             carry = np.full(SLOTS, UNKNOWN, dtype=np.float32)
             links: tuple[int, int] = (UNKNOWN, UNKNOWN)
             is_labelled = index == 0 or bool(row.turns)
-            if memory.turns and row.act == "question" and is_labelled:
+            if memory.turns and row.intent == "question" and is_labelled:
                 carry[: len(memory.words)] = [word.key in needed for word in memory.words]
                 links = (bool(needed), index > 0 or (bool(row.title) and row.title == last_title))
             if chance.random() < 0.4:  # or a missing question mark would pass for a sign of a follow-up
@@ -140,7 +142,7 @@ def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random
                     row, message=row.message.rstrip("?.!") if row.message[-1:] in "?.!" else f"{row.message}?"
                 )
             inputs, memory = memory.advance(_as_heard(row, style), tokenizer)
-            steps.append(Step(inputs, ACTS.index(row.act) if is_labelled else UNKNOWN, links, carry))
+            steps.append(Step(inputs, ACTS.index(row.intent) if is_labelled else UNKNOWN, links, carry))
             last_title = row.title
     return steps
 

@@ -25,7 +25,7 @@ from pipeline.runtime.torch.backend import TorchLanguageModel
 from pipeline.settings import SHIPPED_WEIGHTS
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.generator.gpt2 import GroundedGenerator, grounded_prompt
-from pipeline.stages.selector.ranking import encode_candidate
+from pipeline.stages.selector.ranking import encode_candidate, reader_query
 from pipeline.training import generator as generator_recipe
 from pipeline.training.adapters import save_adapter, with_adapter
 from pipeline.training.calibration import calibrate
@@ -58,7 +58,7 @@ def choices(rows: Sequence[Row], tokenizer: Tokenizer) -> list[Choice]:
         others = [sentence for sentence in row.sentences() if sentence not in label]
         if label and others and row.reply:
             texts = [label, *chance.sample(others, min(len(others), CANDIDATES - 1))]
-            question = row.reading().question
+            question = reader_query(row.request())
             encodings = [encode_candidate(tokenizer, question, row.subject, text)[0] for text in texts]
             made.append(Choice(row, [row.as_evidence(text) for text in texts], encodings))
     chance.shuffle(made)
@@ -98,7 +98,7 @@ class JointLoss(nn.Module):
 
     def _rewards(self, batch: Sequence[Choice], chosen: Tensor) -> Tensor:
         requests = [
-            (choice.row.reading(), choice.candidates[index])
+            (choice.row.request(), choice.candidates[index])
             for choice, index in zip(batch, chosen.tolist(), strict=True)
         ]
         # Autocast would cache weights that were cast without gradients, and training would reuse them.
@@ -112,7 +112,7 @@ class JointLoss(nn.Module):
         tokenizer, end_token = self.language_model.tokenizer, self.language_model.end_token
         examples = [
             generator_recipe.ReplyExample(
-                grounded_prompt(tokenizer, choice.row.reading(), choice.candidates[index]),
+                grounded_prompt(tokenizer, choice.row.request(), choice.candidates[index]),
                 generator_recipe.target_tokens(tokenizer, choice.row.reply, end_token),
             )
             for choice, index in zip(batch, given.tolist(), strict=True)

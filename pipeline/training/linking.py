@@ -38,7 +38,7 @@ def link(row: Row, knowledge_base: KnowledgeBase, model: LanguageModel) -> Row:
     def surprise(candidate: Row) -> float:
         sentence = candidate.find_evidence()
         evidence = candidate.as_evidence(sentence) if sentence else None
-        return reply_surprise(model, row.reading(), evidence, row.reply)[0]
+        return reply_surprise(model, row.request(), evidence, row.reply)[0]
 
     candidates = [each for each in shortlist(row, knowledge_base) if each.find_evidence()]
     surprises = [surprise(candidate) for candidate in candidates]
@@ -49,7 +49,7 @@ def link(row: Row, knowledge_base: KnowledgeBase, model: LanguageModel) -> Row:
 
 def link_rows(splits: Sequence[list[Row]], directory: Path, generator: str) -> list[list[Row]]:
     def lacks_knowledge(row: Row) -> bool:
-        return bool(row.reply) and not row.knowledge and row.evidence is None and row.act == "question"
+        return bool(row.reply) and not row.knowledge and row.evidence is None and row.intent == "question"
 
     with KnowledgeBase(directory) as knowledge_base:
         if not len(knowledge_base):

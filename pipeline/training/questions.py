@@ -14,7 +14,7 @@ from pipeline.conversation import Conversation
 from pipeline.loading import load_history
 from pipeline.settings import SHIPPED_WEIGHTS
 from pipeline.stages.request import RECENT_TURNS, Request
-from pipeline.stages.retriever.bm25 import PASSAGES
+from pipeline.stages.retriever.bm25 import PASSAGES, search_terms
 from pipeline.stages.words import one_line
 from pipeline.training.rows import Row
 
@@ -29,7 +29,7 @@ class Question:
     row: Row
     gold: tuple[Passage, Span] | None  # None if the row's knowledge doesn't answer
     hits: list[Hit]
-    reading: Request  # what the hits were found with
+    request: Request  # what the hits were found with
 
     def is_answered_by(self, passage: Passage, text: str) -> bool:
         """Whether this text of a passage holds the evidence, or on the same subject gives the same answer."""
@@ -111,18 +111,18 @@ def pose_questions(
                     evidence = row.find_evidence()
                     gold = _locate(evidence, own)
                     if gold or not evidence:
-                        reading = read(row)
-                        hits = knowledge_base.search(reading.query, PASSAGES + 1)
-                        questions.append(Question(row, gold, hits, reading))
+                        request = read(row)
+                        hits = knowledge_base.search(search_terms(request), PASSAGES + 1)
+                        questions.append(Question(row, gold, hits, request))
                 return questions
 
             return pose(training, _read_from_labels), pose(validation, _reader_as_in_chat())
 
 
 def _read_from_labels(row: Row) -> Request:
-    reading = row.reading()
+    request = row.request()
     topic = [(row.title, 0.3)] if row.turns else []
-    return replace(reading, recalled=(*((word, 1.0) for word in reading.carried), *topic))
+    return replace(request, expansion=(*((word, 1.0) for word in request.context_words), *topic))
 
 
 def _reader_as_in_chat() -> Callable[[Row], Request]:

@@ -14,14 +14,13 @@ from knowledge.readers.records import read_records
 from knowledge.search.analysis import terms
 from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn, split_transcript
-from pipeline.stages.evidence import Evidence, subject_of
-from pipeline.stages.history.acts import ACTS, Act
+from pipeline.stages.evidence import Evidence, Span, subject_of
 from pipeline.stages.history.incremental import without_fixed_reply
 from pipeline.stages.history.word_memory import keyed_words
-from pipeline.stages.request import Request
+from pipeline.stages.request import INTENTS, Intent, Request
 
 VALIDATION_PERCENT = 12
-_TEXT_FIELDS = ("title", "heading", "date", "evidence", "answer", "standalone", "act", "goal")
+_TEXT_FIELDS = ("title", "heading", "date", "evidence", "answer", "standalone", "act", "goal", "verdict")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,8 @@ class Row:
     evidence: str | None = None  # "" if the knowledge doesn't answer
     answer: str = ""
     standalone: str | None = None
-    act: Act = "question"
+    intent: Intent = "question"
+    verdict: str = ""  # "yes" or "no"
     goal: str = ""
     candidates: tuple[str, ...] = ()
     heading: str = ""
@@ -53,7 +53,7 @@ class Row:
     def as_evidence(self, text: str) -> Evidence:
         """Some of the knowledge as the selector would hand it on, with the answer if it holds that."""
         passage = Passage(0, "", self.title, "", "", None, None, self.heading, text)
-        return Evidence(passage, (0, len(text)), self.answer if self.answer in text else "")
+        return Evidence((Span(passage, (0, len(text)), self.answer if self.answer in text else ""),))
 
     def find_evidence(self) -> str:
         """Unless labelled: the sentence that shares most with the reply (KnowledGPT's pseudo-label)."""
@@ -76,10 +76,16 @@ class Row:
         source = self.find_evidence() if self.standalone is None else self.standalone
         return {key: text for text, key, _ in keyed_words(source) if key in missing}
 
-    def reading(self) -> Request:
+    def request(self) -> Request:
         """What a perfect history stage would hand on."""
-        carried = tuple(self.needed_words().values())
-        return Request(self.message, self.act, carried, self.turns[-1] if carried else None, turns=self.turns)
+        words = tuple(self.needed_words().values())
+        return Request(
+            self.message,
+            self.intent,
+            context_words=words,
+            previous=self.turns[-1] if words else None,
+            turns=self.turns,
+        )
 
 
 def overlap(first: str, second: str) -> float:
@@ -114,8 +120,9 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
     given["reply"] = target.get("content")
     if wrong := [name for name, value in given.items() if not isinstance(value, str)]:
         raise UserError(f'"{wrong[0]}" must be text')
-    if given.get("act", "question") not in ACTS:
-        raise UserError(f'"act" must be one of {", ".join(ACTS)}')
+    given["intent"] = given.pop("act", "polar" if given.get("verdict") else "question")
+    if given["intent"] not in INTENTS:
+        raise UserError(f'"act" must be one of {", ".join(INTENTS)}')
     if given.get("date"):
         given["date"] = parse_date(given["date"])
     for name in ("knowledge", "candidates", "other_evidence"):

@@ -18,7 +18,7 @@ from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import RANKER_BASE, READER_BASE
 from pipeline.stages.evidence import passage_subject
 from pipeline.stages.request import Request
-from pipeline.stages.selector.ranking import encode_candidate
+from pipeline.stages.selector.ranking import encode_candidate, ranker_query, reader_query
 from pipeline.training.adapters import pad, save_adapter, with_adapter
 from pipeline.training.calibration import calibrate
 from pipeline.training.options import TrainingOptions
@@ -80,16 +80,16 @@ class SpanLoss(RankingLoss):
 
 def imperfect_reading(row: Row, chance: random.Random) -> Request:
     """What the history stage really hands on: some needed words missing, and some needless ones added."""
-    reading = row.reading()
-    if not row.turns or not (reading.carried or chance.random() < 0.3):
-        return reading
+    request = row.request()
+    if not row.turns or not (request.context_words or chance.random() < 0.3):
+        return request
     previous = row.turns[-1]
     said = [
         word.strip(".,?") for word in f"{row.turns[0].message} {previous.message} {previous.reply}".split()
     ]
     needless = chance.choices([word for word in said if len(word) > 4] or [""], k=chance.choice([0, 0, 1, 2]))
-    carried = [word for word in reading.carried if chance.random() < 0.75] + needless
-    return replace(reading, carried=tuple(filter(None, carried))[:6], previous=previous)
+    carried = [word for word in request.context_words if chance.random() < 0.75] + needless
+    return replace(request, context_words=tuple(filter(None, carried))[:6], previous=previous)
 
 
 def _subject(passage: Passage, question: Question, chance: random.Random) -> str:
@@ -105,13 +105,13 @@ def ranker_examples(questions: Sequence[Question], tokenizer: Tokenizer) -> list
         passage, (start, end) = question.gold
         subject = _subject(passage, question, chance)
         rivals = question.rivals[:RANKER_NEGATIVES]
-        reading = imperfect_reading(question.row, chance)
-        groups = [(reading.request, [(each, each.text) for each in (passage, *rivals)])]
+        request = imperfect_reading(question.row, chance)
+        groups = [(ranker_query(request), [(each, each.text) for each in (passage, *rivals)])]
         if chance.random() < SENTENCE_GROUP_SHARE:
             # As in a turn, the sentences come from several passages.
             wrong = _wrong_sentences(question, passage)[:2]
             wrong += [sentence for rival in rivals[:2] for sentence in _wrong_sentences(question, rival)[:1]]
-            groups.append((reading.question, [(passage, passage.text[start:end]), *wrong]))
+            groups.append((reader_query(request), [(passage, passage.text[start:end]), *wrong]))
         for asked, group in groups:
             texts = [(subject and passage_subject(source), text) for source, text in group]
             if len(texts) > 1:
@@ -130,7 +130,7 @@ def _wrong_sentences(question: Question, passage: Passage) -> list[tuple[Passage
 def reader_examples(questions: Sequence[Question], tokenizer: Tokenizer) -> list[Example]:
     chance, examples = random.Random(0), []
     for question in questions:
-        asked = imperfect_reading(question.row, chance).question
+        asked = reader_query(imperfect_reading(question.row, chance))
         if question.rivals and (question.gold is None or chance.random() < READER_NEGATIVE_SHARE):
             rival = question.rivals[0]
             examples.append(

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import cli
 from knowledge import UserError
-from pipeline.conversation import Citation, Reply, Trace, Turn, Weighed
+from pipeline.conversation import Candidate, Citation, Reply, Trace, Turn
 
 
 class ScriptedChatbot:
@@ -22,7 +22,7 @@ class ScriptedChatbot:
         self.knowledge_base = knowledge_base
         self.settings = settings
 
-    def reply(self, conversation, message, knowledge=None):
+    def reply(self, conversation, message, knowledge=None, filters=None):
         reply = self._reply(conversation, message, knowledge)
         conversation.turns.append(Turn(message, reply.text, reply.citations))
         return reply
@@ -49,7 +49,7 @@ class ScriptedChatbot:
             found = hit.passage
             quote = re.split(r"(?<=\.) ", found.text)[0]
             place = found.doc_id, found.title, found.source, found.location, found.date
-            trace = Trace(f"query for {message}", (Weighed(found.title, quote, hit.score, 7.25),), 0.9)
+            trace = Trace(f"query for {message}", (Candidate(found.title, quote, hit.score, 7.25),), 0.9)
             citation = Citation(*place, quote, passage=found.text)
             return Reply(quote, "quoted", (citation,), {"select": 70, "total": 200}, trace=trace)
         return Reply("The sources don't say.", "abstained")

@@ -12,7 +12,7 @@ from pipeline import loading
 from pipeline.chatbot import Chatbot
 from pipeline.evaluation.suites import after_unrelated_conversations, read_suite, sample
 from pipeline.stages.evidence import Evidence, Selection
-from pipeline.stages.generator.gpt2 import Draft
+from pipeline.stages.generator import Draft
 from pipeline.stages.request import Request
 
 CORPUS = [
@@ -25,14 +25,14 @@ class Stages:
     """Recalls the last message, selects the first sentence found, and replies with its last word."""
 
     def read(self, conversation, message):
-        return Request(message, recalled=tuple((turn.message, 0.1) for turn in conversation.turns[-1:]))
+        return Request(message, expansion=tuple((turn.message, 0.1) for turn in conversation.turns[-1:]))
 
-    def select(self, reading, hits, is_stale):
+    def select(self, request, hits, is_stale):
         if not hits:
             return Selection()
         return Selection(Evidence(hits[0].passage, sentence_spans(hits[0].passage.text)[0]))
 
-    def generate(self, reading, evidence):
+    def generate(self, request, evidence):
         return Draft(evidence.text.split()[-1])
 
 

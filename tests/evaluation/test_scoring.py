@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.conversation import Citation, Reply, Trace, Weighed
+from pipeline.conversation import Citation, Reply, Trace, Candidate
 from pipeline.evaluation.scoring import Outcome, holds, latency, recall_by_stage, score
 from pipeline.evaluation.suites import Question
 
@@ -69,7 +69,7 @@ def test_answers_match_as_whole_words(text, part, expected):
 
 
 def test_recall_shows_where_the_answer_was_lost():
-    weighed = Reply("", "abstained", trace=Trace(candidates=(Weighed("", "Otters eat fish.", 1, -3),)))
+    weighed = Reply("", "abstained", trace=Trace(candidates=(Candidate("", "Otters eat fish.", 1, -3),)))
     outcomes = [
         Outcome(FOOD, DECLINED, ("cows",)),
         Outcome(FOOD, DECLINED, ("cows", "otters")),

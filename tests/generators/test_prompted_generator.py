@@ -73,11 +73,11 @@ def test_the_chat_template_is_used_and_a_document_cannot_open_a_turn(save):
 def test_a_plain_model_stops_at_a_line_break_and_long_input_is_fitted(save):
     generator = load_prompted_generator(save("GPT2LMHeadModel")[1])
     assert [generator.tokenizer.decode([token]) for token in generator.stop_tokens] == ["\n"]
-    reading, long = Request("Food?"), evidence("🙂" * 400 + " Fish.")
-    assert generator.tokenizer.decode(generator.prompt(reading, long)).endswith(
+    request, long = Request("Food?"), evidence("🙂" * 400 + " Fish.")
+    assert generator.tokenizer.decode(generator.prompt(request, long)).endswith(
         "Fish.\n\nQuestion: Food?\nAnswer:"
     )
-    assert generator.generate(reading, long).text
+    assert generator.generate(request, long).text
 
 
 def test_an_encoder_decoder_decodes_as_transformers_does_alone_or_batched(save):
@@ -100,7 +100,7 @@ def test_perplexity_is_that_of_the_models_own_loss(save, class_name):
     reference, folder = save(class_name)
     generator = load_prompted_generator(folder)
     row = Row((), "Food?", "They eat fish.", ("Cows moo. Otters eat fish.",))
-    prompt = generator.prompt(row.reading(), evidence("Otters eat fish."))
+    prompt = generator.prompt(row.request(), evidence("Otters eat fish."))
     reply = [*generator.encode_reply(row.reply), 0]
     if reference.config.is_encoder_decoder:
         inputs, labels = prompt, reply

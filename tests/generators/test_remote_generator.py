@@ -8,13 +8,13 @@ import pytest
 
 from knowledge import Passage, UserError
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import Draft
+from pipeline.stages.generator import Draft
 from pipeline.stages.generator.remote import RemoteGenerator
 from pipeline.stages.request import Request
 
 PASSAGE = Passage(1, "o", "Otters", "a.md", "line 1", None, None, "", "Otters eat fish. A secret.")
 EVIDENCE = Evidence(PASSAGE, (0, 16))
-READING = Request("What do they eat?", carried=("otters",))
+READING = Request("What do they eat?", context_words=("otters",))
 
 
 def completion(text, finish_reason="stop"):

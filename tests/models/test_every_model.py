@@ -129,8 +129,8 @@ def test_reloading_changes_nothing(untrained, rows, tmp_path):
 def test_serves_as_the_chatbots_generator(trained):
     generator, row = load_generator(str(trained.folder), Settings()), trained.unseen[1]
     passage = Passage(1, "notes", "", "notes", "", None, None, "", row.knowledge[0])
-    reading = Request(row.message, turns=row.turns)
-    draft = generator.generate(reading, Evidence(passage, (0, len(passage.text))))
+    request = Request(row.message, turns=row.turns)
+    draft = generator.generate(request, Evidence(passage, (0, len(passage.text))))
     # A chat gives no candidates, so two-level retrieves its own, which don't hold the clue.
     assert draft.text == row.reply or trained.name == "two-level"
     assert generator.generate(Request("<end> 你好 \ud800"), None).text

@@ -40,7 +40,7 @@ def dialogues(tmp_path):
 def test_missing_labels_are_derived(dialogues):
     row = read_rows(dialogues)[1]
     assert row.find_evidence() == "The Arden bridge is 40 metres long."
-    assert row.reading().carried == ("Arden", "bridge")
+    assert row.request().context_words == ("Arden", "bridge")
 
 
 def test_a_conversation_is_never_split_between_training_and_validation(dialogues):

@@ -10,6 +10,7 @@ from knowledge import KnowledgeBase, ingest
 from pipeline.conversation import Conversation
 from pipeline.loading import load_chatbot
 from pipeline.settings import Settings
+from pipeline.stages.retriever.bm25 import StoredRetriever
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +24,8 @@ class Talk:
     def __init__(self, chatbot, folder, documents):
         self.corpus, self.directory = folder / "corpus.jsonl", folder / "kb"
         self.write(documents)
-        self.chatbot = replace(chatbot, knowledge_base=KnowledgeBase(self.directory))
+        base = KnowledgeBase(self.directory)
+        self.chatbot = replace(chatbot, knowledge_base=base, retriever=StoredRetriever(base))
         self.conversation = Conversation()
 
     def write(self, documents):

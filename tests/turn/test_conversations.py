@@ -9,7 +9,9 @@ import pytest
 from knowledge import Filters, Passage
 from pipeline.conversation import Conversation, split_transcript
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import Draft, ban_early_stop, encode_reply
+from pipeline.stages.generator import Draft
+from pipeline.stages.generator.gpt2 import ban_early_stop
+from pipeline.stages.generator.gpt2 import encode_reply
 
 pytestmark = pytest.mark.real_weights
 

@@ -28,8 +28,8 @@ def long_document(tmp_path):
 
 
 def first_listed(retriever, message):
-    reading = Request(message)
-    return shortlist(load_meaning(), reading.request, retriever.retrieve(reading.query))[0].hit.passage
+    request = Request(message)
+    return shortlist(load_meaning(), request.request, retriever.retrieve(request.search_terms))[0].hit.passage
 
 
 @pytest.mark.real_weights

@@ -2,7 +2,7 @@ import pytest
 
 from knowledge import Passage
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import Draft
+from pipeline.stages.generator import Draft
 from pipeline.stages.request import Request
 
 pytestmark = pytest.mark.real_weights

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
 
 from tokenizers import Tokenizer
 
@@ -11,6 +9,7 @@ from pipeline.runtime.batching import Gathered
 from pipeline.runtime.decoding import Bans, DecodingOptions, decode, forced_loss
 from pipeline.runtime.language_models import LanguageModel
 from pipeline.stages.evidence import Evidence
+from pipeline.stages.generator import Draft
 from pipeline.stages.request import Request
 from pipeline.stages.words import WORD, clip, one_line
 
@@ -20,20 +19,8 @@ DECODING = DecodingOptions(max_new_tokens=MAX_REPLY_TOKENS, no_repeat_ngram_size
 COMMON_TOKENS = 2000
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A reply that nobody may see before the verifier has."""
-
-    text: str
-    complete: bool = True  # False if a length limit cut it short
-
-
-class Generator(Protocol):
-    def generate(self, reading: Request, evidence: Evidence | None) -> Draft: ...
-
-
 def build_prompt(
-    tokenizer: Tokenizer, reading: Request, subject: str, evidence: str, answer: str
+    tokenizer: Tokenizer, request: Request, subject: str, evidence: str, answer: str
 ) -> list[int]:
     """Each part has a budget of its own, so no message can push the evidence out. Training uses this too."""
     if answer:
@@ -43,7 +30,7 @@ def build_prompt(
     # The message comes first, so that a causal model reads the evidence with it in mind.
     parts = [
         ("", subject, 24),
-        ("Q: ", reading.standalone, 120),
+        ("Q: ", request.query, 120),
         ("S: ", evidence, 300),
         ("Key: ", answer, 60),
     ]
@@ -55,17 +42,17 @@ def encode_reply(tokenizer: Tokenizer, text: str) -> list[int]:
     return tokenizer.encode(" " + one_line(text), add_special_tokens=False).ids
 
 
-def grounded_prompt(tokenizer: Tokenizer, reading: Request, evidence: Evidence | None) -> list[int]:
+def grounded_prompt(tokenizer: Tokenizer, request: Request, evidence: Evidence | None) -> list[int]:
     parts = (evidence.subject, evidence.text, evidence.key_words) if evidence else ("", "", "")
-    return build_prompt(tokenizer, reading, *parts)
+    return build_prompt(tokenizer, request, *parts)
 
 
 def reply_surprise(
-    model: LanguageModel, reading: Request, evidence: Evidence | None, reply: str
+    model: LanguageModel, request: Request, evidence: Evidence | None, reply: str
 ) -> tuple[float, int]:
     """The summed cross-entropy of a given reply, and the number of its tokens."""
     tokenizer = model.tokenizer
-    return forced_loss(model, grounded_prompt(tokenizer, reading, evidence), encode_reply(tokenizer, reply))
+    return forced_loss(model, grounded_prompt(tokenizer, request, evidence), encode_reply(tokenizer, reply))
 
 
 def ban_early_stop(tokenizer: Tokenizer, evidence: Evidence | None) -> Bans:
@@ -87,8 +74,8 @@ class GroundedGenerator:
         self.grounded_vocabulary = grounded_vocabulary
         self._generate = Gathered(self.generate_all) if model.gains_from_batches else self.generate_all
 
-    def generate(self, reading: Request, evidence: Evidence | None) -> Draft:
-        return self._generate([(reading, evidence)])[0]
+    def generate(self, request: Request, evidence: Evidence | None) -> Draft:
+        return self._generate([(request, evidence)])[0]
 
     def generate_all(self, requests: Sequence[tuple[Request, Evidence | None]]) -> list[Draft]:
         prompts, sources, allowed = zip(*(self._inputs(*request) for request in requests), strict=True)
@@ -97,14 +84,14 @@ class GroundedGenerator:
         return [Draft(one_line(self.model.tokenizer.decode(each.tokens)), each.ended) for each in replies]
 
     def _inputs(
-        self, reading: Request, evidence: Evidence | None
+        self, request: Request, evidence: Evidence | None
     ) -> tuple[list[int], list[list[int]], set[int] | None]:
         """The prompt, the texts that the reply is likely to copy, and the tokens that it may use."""
         tokenizer = self.model.tokenizer
-        prompt = grounded_prompt(tokenizer, reading, evidence)
+        prompt = grounded_prompt(tokenizer, request, evidence)
         prompt = prompt[-max(1, self.model.max_tokens - MAX_REPLY_TOKENS) :]
         subject, text = (evidence.subject, evidence.text) if evidence else ("", "")
-        sources = [encode_reply(tokenizer, source) for source in (text, reading.message, subject)]
+        sources = [encode_reply(tokenizer, source) for source in (text, request.message, subject)]
         if not (evidence and self.grounded_vocabulary):
             return prompt, sources, None
         words = WORD.findall(f"{subject} {text}")

@@ -14,7 +14,8 @@ from pipeline.runtime import hub
 from pipeline.runtime.decoding import DecodingOptions, StepModel, decode
 from pipeline.runtime.language_models import load_language_model
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import MAX_REPLY_TOKENS, Draft
+from pipeline.stages.generator import Draft
+from pipeline.stages.generator.gpt2 import MAX_REPLY_TOKENS
 from pipeline.stages.request import Request
 from pipeline.stages.words import one_line
 
@@ -25,19 +26,19 @@ INSTRUCTION = "Answer the question in one short, complete sentence. Use only wor
 EARLIER_CHARACTERS = 400
 
 
-def instructions(reading: Request, evidence: Evidence | None) -> Messages:
+def instructions(request: Request, evidence: Evidence | None) -> Messages:
     """What to send a chat model. There is no system message, since some templates refuse one."""
     if evidence:
         source = f"{evidence.subject}. {evidence.text}" if evidence.subject else evidence.text
-        request = f"{INSTRUCTION}\n\nSource: {source}\n\nQuestion: {reading.standalone}"
-        return [{"role": "user", "content": request}]
+        content = f"{INSTRUCTION}\n\nSource: {source}\n\nQuestion: {request.query}"
+        return [{"role": "user", "content": content}]
     earlier = [
         {"role": role, "content": text[:EARLIER_CHARACTERS]}
-        for turn in reading.turns
+        for turn in request.recent_turns
         if turn.message and turn.reply  # templates insist that the roles alternate
         for role, text in (("user", turn.message), ("assistant", turn.reply))
     ]
-    return [*earlier, {"role": "user", "content": reading.message}]
+    return [*earlier, {"role": "user", "content": request.message}]
 
 
 @dataclass(frozen=True)
@@ -48,20 +49,20 @@ class PromptedGenerator:
     stop_tokens: tuple[int, ...] = ()
     reply_lead: str = ""  # what stands between the prompt and the reply's first word
 
-    def prompt(self, reading: Request, evidence: Evidence | None) -> list[int]:
+    def prompt(self, request: Request, evidence: Evidence | None) -> list[int]:
         """If it is too long, the start goes: the evidence and the question come last."""
         room = max(self.model.max_tokens - MAX_REPLY_TOKENS, self.model.max_tokens // 2)
-        return self.encode_prompt(instructions(reading, evidence))[-room:]
+        return self.encode_prompt(instructions(request, evidence))[-room:]
 
     def encode_reply(self, text: str) -> list[int]:
         return self.tokenizer.encode(self.reply_lead + one_line(text), add_special_tokens=False).ids
 
-    def generate(self, reading: Request, evidence: Evidence | None) -> Draft:
+    def generate(self, request: Request, evidence: Evidence | None) -> Draft:
         options = DecodingOptions(
             MAX_REPLY_TOKENS, min_new_tokens=1, no_repeat_ngram_size=12, stop_tokens=self.stop_tokens
         )
         likely_copied = [self.encode_reply(evidence.text)] if evidence else []
-        (decoded,) = decode(self.model, [self.prompt(reading, evidence)], options, [likely_copied])
+        (decoded,) = decode(self.model, [self.prompt(request, evidence)], options, [likely_copied])
         return Draft(one_line(self.tokenizer.decode(decoded.tokens)), decoded.ended)
 
 

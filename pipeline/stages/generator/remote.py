@@ -13,7 +13,7 @@ import openai
 from knowledge.errors import UserError
 from pipeline.runtime.addresses import is_loopback
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import Draft
+from pipeline.stages.generator import Draft
 from pipeline.stages.generator.prompted import instructions
 from pipeline.stages.request import Request
 from pipeline.stages.words import one_line
@@ -49,11 +49,11 @@ class RemoteGenerator:
         )
         self._model = self._choose_model(address.fragment)
 
-    def generate(self, reading: Request, evidence: Evidence | None) -> Draft:
+    def generate(self, request: Request, evidence: Evidence | None) -> Draft:
         with self._explained_errors():
             completion = self._client.chat.completions.create(
                 model=self._model,
-                messages=cast(Any, instructions(reading, evidence)),
+                messages=cast(Any, instructions(request, evidence)),
                 temperature=0,
                 max_tokens=MAX_TOKENS,
             )

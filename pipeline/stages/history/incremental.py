@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from knowledge.search.analysis import terms
 from pipeline.conversation import Conversation, Turn
-from pipeline.stages.history.acts import ACTS, is_social, kind_of_reply, plain_act
-from pipeline.stages.history.language import is_english
+from pipeline.stages.fixed_replies import kind_of_reply
 from pipeline.stages.history.word_memory import WordMemory
-from pipeline.stages.request import Request, asks
+from pipeline.stages.history.wording import ACTS, asks, plain_act, refine
+from pipeline.stages.language import is_english
+from pipeline.stages.request import SMALL_TALK, Request
 from pipeline.stages.words import count_words
 
 Arrays = Sequence[np.ndarray]
@@ -33,10 +33,6 @@ _POINTS_BACK = re.compile(r"(?<![其吉])[他她它]|其(?!他)|[这那该此]|�
 _SHORT_MESSAGE_WORDS = 4
 
 
-class History(Protocol):
-    def read(self, conversation: Conversation, message: str) -> Request: ...
-
-
 def without_fixed_reply(turn: Turn) -> Turn:
     return replace(turn, reply="") if kind_of_reply(turn.reply) else turn
 
@@ -44,8 +40,9 @@ def without_fixed_reply(turn: Turn) -> Turn:
 def about_sources(turn: Turn) -> Turn | None:
     """The turn as history: small talk drops out, and so do the words of a refusal."""
     if (
-        is_social(kind_of_reply(turn.reply))
-        or is_social(act := plain_act(turn.message))
+        turn.mode == "social"
+        or kind_of_reply(turn.reply) in SMALL_TALK
+        or (act := plain_act(turn.message)) in SMALL_TALK
         or act == "catalogue"
     ):
         return None
@@ -85,6 +82,10 @@ class IncrementalHistory:
     social_words: frozenset[str]
 
     def read(self, conversation: Conversation, message: str) -> Request:
+        request = refine(self._read(conversation, message))
+        return replace(request, language="en" if is_english(message) else "und")
+
+    def _read(self, conversation: Conversation, message: str) -> Request:
         if act := plain_act(message):
             return Request(message, act)
         if not is_english(message):
@@ -96,11 +97,11 @@ class IncrementalHistory:
             return _in_context(message, state, links, carry)
         act = ACTS[1 + int(acts[1:].argmax())]
         if asks(message) and act in ("more", "catalogue") and state.last_turn:  # "Can you name another?"
-            return replace(_in_context(message, state, links, carry), otherwise=act)
+            return replace(_in_context(message, state, links, carry), fallback=act)
         if self.social_words.issuperset(terms(message)):
             return Request(message, act)
         # "Are you open on Sunday?" sounds personal, so a word with content sends it to the sources first.
-        return Request(message, otherwise=act if act in _ASKING_ACTS or not asks(message) else None)
+        return Request(message, fallback=act if act in _ASKING_ACTS or not asks(message) else None)
 
     def _catch_up(self, conversation: Conversation) -> HistoryState:
         state: HistoryState = conversation.state or HistoryState(self.first_state)
@@ -131,11 +132,11 @@ def _in_context(message: str, state: HistoryState, links: np.ndarray, carry: np.
         (words[slot].text, float(weights[slot])) for slot in np.flatnonzero(weights > LEAST_WEIGHT)
     )
     if needs_history < (NEEDS_HISTORY_WITH_PRONOUN if _PRONOUN.search(message) else NEEDS_HISTORY):
-        return Request(message, recalled=recalled)
+        return Request(message, expansion=recalled)
     least = min(CARRIED, 0.7 * chances.max())
     likeliest = [words[slot] for slot in np.argsort(-chances)[:MOST_CARRIED] if chances[slot] > least]
     carried = tuple(word.text for word in sorted(likeliest, key=lambda word: (word.turn, word.position)))
-    return Request(message, carried=carried, previous=state.last_turn, recalled=recalled)
+    return Request(message, context_words=carried, previous=state.last_turn, expansion=recalled)
 
 
 def _read_by_rule(conversation: Conversation, message: str) -> Request:
@@ -147,7 +148,7 @@ def _read_by_rule(conversation: Conversation, message: str) -> Request:
                 subject = (titles[0] if titles else turn.message)[:80]
                 recalled = ((subject, 0.7), (turn.message[:200], 0.3), (turn.reply[:200], 0.1))
                 points_back = _POINTS_BACK.search(message)
-                return Request(message, carried=(subject,) if points_back else (), recalled=recalled)
+                return Request(message, context_words=(subject,) if points_back else (), expansion=recalled)
     return Request(message)
 
 

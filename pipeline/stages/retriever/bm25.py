@@ -2,43 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
-from knowledge import Filters, Hit, KnowledgeBase, Passage
+from knowledge import Hit, KnowledgeBase, Passage
 from knowledge.documents import Block
 from knowledge.search.analysis import terms
 from knowledge.storage.splitting import split_blocks
+from pipeline.stages.request import Request
+from pipeline.stages.retriever.related_words import related_words
 
 Query = Sequence[tuple[str, float]]
 
 PASSAGES = 30
 
 
-class Retriever(Protocol):
-    def retrieve(self, query: Query) -> list[Hit]:
-        """The best passages, best first."""
-
-    def surroundings(self, passage: Passage) -> list[Passage]:
-        """The passage and its neighbours, in reading order."""
+def search_terms(request: Request) -> Query:
+    text = request.topic or request.message
+    return [(text, 1.0), *request.expansion, *(related_words(text) if request.language == "en" else ())]
 
 
 @dataclass(frozen=True)
 class StoredRetriever:
     knowledge_base: KnowledgeBase
-    filters: Filters
 
-    def retrieve(self, query: Query) -> list[Hit]:
+    def retrieve(self, request: Request) -> list[Hit]:
         """A document's opening says what its subject is, but seldom repeats the name as BM25 likes."""
-        hits = self.knowledge_base.search(query, PASSAGES, self.filters)
+        hits = self.knowledge_base.search(search_terms(request), PASSAGES, request.filters)
         opening = self.knowledge_base.opening(hits[0].passage) if len(hits) == PASSAGES else None
         if opening and all(hit.passage != opening for hit in hits):
             hits.append(Hit(opening, hits[-1].score))
         return hits
-
-    def surroundings(self, passage: Passage) -> list[Passage]:
-        return self.knowledge_base.document_passages(passage, around=2)
 
 
 class InlineRetriever:
@@ -53,13 +47,15 @@ class InlineRetriever:
             for part in split_blocks([Block(text)])
         ]
 
-    def retrieve(self, query: Query) -> list[Hit]:
+    def retrieve(self, request: Request) -> list[Hit]:
         from rank_bm25 import BM25Plus  # Okapi's IDF is zero or negative in so small a pool
 
         if not self.passages:
             return []
         ranker = BM25Plus([terms(passage.text) or [""] for passage in self.passages])
-        scores = np.sum([weight * ranker.get_scores(terms(text)) for text, weight in query], axis=0)
+        scores = np.sum(
+            [weight * ranker.get_scores(terms(text)) for text, weight in search_terms(request)], axis=0
+        )
         hits = [Hit(passage, 1 + float(score)) for passage, score in zip(self.passages, scores, strict=True)]
         return sorted(hits, key=lambda hit: -hit.score)[:PASSAGES]
 

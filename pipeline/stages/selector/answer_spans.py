@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knowledge import Passage
-from knowledge.sentences import Span, sentence_spans
-from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, shorten
+from knowledge.sentences import sentence_spans
+from pipeline.stages.evidence import MAX_QUOTE_WORDS, Span, shorten
 from pipeline.stages.words import WORD, count_words, one_line
 
 WHOLE_SENTENCE_SHARE = 0.75  # a span this long says "this sentence", not "these words"
@@ -18,7 +18,7 @@ RIVAL_MARGIN = 3.0  # in logits, behind the best span
 class Marked:
     """The reader's best span that starts in one sentence."""
 
-    evidence: Evidence
+    evidence: Span
     margin: float  # its logit over that of "no answer here"
     share: float  # the log of the sentence's share of the passage's probability
 
@@ -61,16 +61,16 @@ def _mark_each(
         if reach > index and quoted[1] < next_end and evidence.text.endswith(":"):
             # What a colon announces, such as a command, is part of the answer.
             announced = one_line(passage.text[quoted[1] : next_end])
-            evidence = Evidence(passage, (start, next_end), evidence.answer, rival_answer=announced)
+            evidence = Span(passage, (start, next_end), evidence.answer, rival_answer=announced)
         mass = scores[best] + np.log(np.exp(scores - scores[best]).sum())
         yield Marked(evidence, float(scores[best] - no_answer), float(mass))
 
 
-def _evidence(passage: Passage, sentences: Span, span: Span) -> Evidence:
+def _evidence(passage: Passage, sentences: tuple[int, int], span: tuple[int, int]) -> Span:
     text = passage.text
     # Tokens are parts of words, and half a name or number is a wrong one.
     words = [m.span() for m in WORD.finditer(text, *sentences) if m.end() > span[0] and m.start() < span[1]]
     if not words or span[1] - span[0] > WHOLE_SENTENCE_SHARE * (sentences[1] - sentences[0]):
-        return Evidence(passage, shorten(text, sentences, sentences))
+        return Span(passage, shorten(text, sentences, sentences))
     span = (min(span[0], words[0][0]), max(span[1], words[-1][1]))
-    return Evidence(passage, shorten(text, sentences, span), one_line(text[slice(*span)]))
+    return Span(passage, shorten(text, sentences, span), one_line(text[slice(*span)]))

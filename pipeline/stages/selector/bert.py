@@ -3,16 +3,26 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from knowledge import Hit
 from pipeline.runtime.encoders import Encoder
-from pipeline.stages.evidence import Evidence, Selection, passage_subject
+from pipeline.stages.evidence import Evidence, Span, passage_subject
 from pipeline.stages.meaning import Meaning
+from pipeline.stages.repetition import was_said
 from pipeline.stages.request import Request
 from pipeline.stages.selector.answer_spans import Marked, mark_sentences
-from pipeline.stages.selector.ranking import IsStale, Scored, choose, encode_candidate, relevance
+from pipeline.stages.selector.ranking import (
+    IsStale,
+    Scored,
+    choose,
+    encode_candidate,
+    ranker_query,
+    reader_query,
+    relevance,
+)
 from pipeline.stages.selector.shortlist import shortlist
 from pipeline.stages.selector.wording_signals import WordingSignals
 from pipeline.stages.words import count_words, coverage
@@ -36,7 +46,7 @@ _ASKS_FOR_A_FACT = re.compile(
 
 @dataclass(frozen=True)
 class Finalist:
-    evidence: Evidence
+    evidence: Span
     retrieval_score: float
     signals: dict[str, float]
 
@@ -48,23 +58,23 @@ class BertSelector:
     meaning: Meaning
     calibration: Mapping[str, float]  # a weight for each signal; their sum is log-odds of a right answer
 
-    def select(self, reading: Request, hits: Sequence[Hit], is_stale: IsStale) -> Selection:
+    def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
+        is_stale = partial(was_said, request.turns if request.wants_new else ())
         scored = [
             Scored(each.evidence, each.retrieval_score, self.log_odds(each.signals))
-            for each in self.finalists(reading, hits, is_stale)
+            for each in self.finalists(request, hits, is_stale)
         ]
-        best = max(scored, key=lambda each: each.log_odds, default=None)
-        return choose(scored, _least_confidence(reading, best.evidence)) if best else Selection()
+        return choose(scored)
 
     def log_odds(self, signals: Mapping[str, float]) -> float:
         return sum(weight * signals[name] for name, weight in self.calibration.items())
 
-    def finalists(self, reading: Request, hits: Sequence[Hit], is_stale: IsStale) -> list[Finalist]:
-        question = reading.question
+    def finalists(self, request: Request, hits: Sequence[Hit], is_stale: IsStale) -> list[Finalist]:
+        question = reader_query(request)
         if not hits:
             return []
-        listed = shortlist(self.meaning, reading.request, hits)
-        ranks = self._rank(reading.request, [each.hit for each in listed])
+        listed = shortlist(self.meaning, ranker_query(request), hits)
+        ranks = self._rank(ranker_query(request), [each.hit for each in listed])
         marks: list[tuple[int, Marked]] = []
         for index, margin in zip(np.argsort(-ranks).tolist(), PASSAGE_MARGINS, strict=False):
             # A passage whose every sentence was already said yields nothing, and then the next is read.
@@ -75,7 +85,7 @@ class BertSelector:
         marks = [(index, marked) for index, marked in marks if marked.margin > best_span - SPAN_MARGIN]
         texts = [(marked.evidence.subject, marked.evidence.text) for _, marked in marks]
         sentence_ranks = relevance(self.ranker, question, texts)
-        wording, finalists = WordingSignals(reading, hits), []
+        wording, finalists = WordingSignals(request, hits), []
         best_likeness = max(each.subject_likeness for each in listed)
         for (index, marked), sentence_rank in zip(marks, sentence_ranks, strict=True):
             signals = {
@@ -90,10 +100,10 @@ class BertSelector:
                 "span_capped": float(np.tanh(marked.margin / 3)),
                 "span_gap": (marked.margin - best_span) / 4,
                 "sentence_share": marked.share,
-                "opens_passage": float(marked.evidence.span[0] == 0),
+                "opens_passage": float(marked.evidence.offsets[0] == 0),
                 "agreement": float(any(_agree(marked, other) for _, other in marks)),
             }
-            signals |= wording(marked.evidence) | _by_kind_of_message(reading, signals)
+            signals |= wording(marked.evidence) | _by_kind_of_message(request, signals)
             finalists.append(Finalist(marked.evidence, listed[index].hit.score, signals))
         return finalists
 
@@ -118,28 +128,17 @@ class BertSelector:
         return [each for each in fresh if each.share > fresh[0].share - SENTENCE_MARGIN]
 
 
-def _least_confidence(reading: Request, evidence: Evidence) -> float:
-    """The looser the request, the more replies would do, and calibration credits only one of them."""
-    if reading.knowledge_is_given and reading.is_remark:  # there is no question to get wrong
-        return 0.0
-    if reading.topic and coverage(reading.topic, evidence.text) == 1:
-        return 0.05
-    is_open = not evidence.answer and not _ASKS_FOR_A_FACT.search(reading.message)
-    stays_on_topic = reading.previous or reading.recalled
-    return 0.2 if is_open or stays_on_topic else 0.28
-
-
 def _agree(marked: Marked, other: Marked) -> bool:
     """Whether another sentence gives the same answer."""
     return other is not marked and coverage(marked.evidence.answer, other.evidence.answer) > 0.5
 
 
-def _by_kind_of_message(reading: Request, signals: Mapping[str, float]) -> dict[str, float]:
+def _by_kind_of_message(request: Request, signals: Mapping[str, float]) -> dict[str, float]:
     """How far each model can be trusted depends on the kind of message."""
     kinds = {
-        "follows": bool(reading.previous),
-        "open": not _ASKS_FOR_A_FACT.search(reading.message),
-        "long": count_words(reading.message) > LONG_MESSAGE_WORDS,
+        "follows": bool(request.previous),
+        "open": not _ASKS_FOR_A_FACT.search(request.message),
+        "long": count_words(request.message) > LONG_MESSAGE_WORDS,
     }
     return {
         f"{kind}_{name}": holds * signals[name]

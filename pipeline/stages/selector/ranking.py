@@ -1,18 +1,15 @@
 """What every selector shares: its protocol, cross-encoder scoring, and the choice among finalists."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
 
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
-from knowledge import Hit
-from pipeline.conversation import Weighed
 from pipeline.runtime.encoders import Encoder
-from pipeline.stages.evidence import Evidence, Selection
+from pipeline.stages.evidence import Evidence, Span
 from pipeline.stages.request import Request
-from pipeline.stages.words import encode_pair
+from pipeline.stages.words import encode_pair, one_line
 
 # Tells of a sentence whether the user has heard it and wants something else.
 IsStale = Callable[[str], bool]
@@ -21,8 +18,16 @@ MAX_TOKENS = 448
 EQUALLY_GOOD = 1.0  # in log-odds; within this, the newer source wins
 
 
-class Selector(Protocol):
-    def select(self, reading: Request, hits: Sequence[Hit], is_stale: IsStale) -> Selection: ...
+def ranker_query(request: Request) -> str:
+    """What passages are ranked for. The turn before would draw the ranker back to its own passage."""
+    return f"What is {request.topic}?" if request.topic else request.query
+
+
+def reader_query(request: Request) -> str:
+    if request.previous is None:
+        return ranker_query(request)
+    said = (" ".join(text.split()[:20]) for text in (request.previous.message, request.previous.reply))
+    return one_line(f"{request.query} | {' '.join(said)}")
 
 
 def encode_candidate(tokenizer: Tokenizer, question: str, subject: str, text: str) -> tuple[Encoding, int]:
@@ -43,23 +48,27 @@ def relevance(ranker: Encoder, question: str, texts: Sequence[tuple[str, str]]) 
 
 @dataclass(frozen=True)
 class Scored:
-    evidence: Evidence
+    evidence: Span
     retrieval_score: float
     log_odds: float  # that the evidence answers
 
 
-def choose(finalists: Sequence[Scored], least_confidence: float) -> Selection:
-    """The best finalist, or a newer one that is as good; none if even that is unlikely to answer."""
+def choose(finalists: Sequence[Scored]) -> Evidence:
     ranked = sorted(finalists, key=lambda finalist: -finalist.log_odds)
-    if not ranked:
-        return Selection()
-    chosen = best = ranked[0]
-    if best.evidence.passage.date:
-        rivals = [rival for rival in ranked if rival.log_odds > best.log_odds - EQUALLY_GOOD]
-        chosen = max(rivals, key=lambda rival: rival.evidence.passage.date or "")
-    confidence = float(1 / (1 + np.exp(-best.log_odds)))
-    weighed = tuple(
-        Weighed(each.evidence.subject, each.evidence.text, each.retrieval_score, each.log_odds)
-        for each in ranked
+    if ranked and ranked[0].evidence.passage.date:
+        rivals = [rival for rival in ranked if rival.log_odds > ranked[0].log_odds - EQUALLY_GOOD]
+        newest = max(rivals, key=lambda rival: rival.evidence.passage.date or "")
+        ranked = [
+            replace(newest, log_odds=ranked[0].log_odds),
+            *(each for each in ranked if each is not newest),
+        ]
+    return Evidence(
+        tuple(
+            replace(
+                each.evidence,
+                probability=float(1 / (1 + np.exp(-each.log_odds))),
+                retrieval_score=each.retrieval_score,
+            )
+            for each in ranked
+        )
     )
-    return Selection(chosen.evidence if confidence >= least_confidence else None, confidence, weighed)

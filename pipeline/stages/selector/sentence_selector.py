@@ -1,14 +1,16 @@
-"""Selection with a cross-encoder alone: for other languages, and for a user's own model."""
+"""Evidence with a cross-encoder alone: for other languages, and for a user's own model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from knowledge import Hit
 from knowledge.sentences import sentence_spans
 from pipeline.runtime.encoders import Encoder
-from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, Selection, passage_subject, shorten
+from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, Span, passage_subject, shorten
+from pipeline.stages.repetition import was_said
 from pipeline.stages.request import Request
 from pipeline.stages.selector.ranking import IsStale, Scored, choose, relevance
 from pipeline.stages.words import count_words, coverage
@@ -24,8 +26,9 @@ WORD_MATCH_WEIGHT = 4.0  # chosen on XQuAD's Chinese questions
 class SentenceSelector:
     ranker: Encoder
 
-    def select(self, reading: Request, hits: Sequence[Hit], is_stale: IsStale) -> Selection:
-        question = reading.standalone
+    def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
+        is_stale = partial(was_said, request.turns if request.wants_new else ())
+        question = request.query
         hits = [hit for hit in hits[:PASSAGES_RANKED] if hit.score > hits[0].score / 2]
         scores = relevance(
             self.ranker, question, [(passage_subject(h.passage), h.passage.text) for h in hits]
@@ -34,7 +37,7 @@ class SentenceSelector:
         for index in np.argsort(-scores)[:PASSAGES_READ]:
             if scores[index] > scores.max() - PASSAGE_MARGIN:
                 finalists += self._best_sentence(question, hits[index], scores[index], is_stale)
-        return choose(finalists, least_confidence=0.5)
+        return choose(finalists)
 
     def _best_sentence(
         self, question: str, hit: Hit, passage_score: float, is_stale: IsStale
@@ -62,4 +65,4 @@ class SentenceSelector:
             ):
                 span = both
                 break
-        return [Scored(Evidence(hit.passage, span), hit.score, float(passage_score + scores[best]) / 2)]
+        return [Scored(Span(hit.passage, span), hit.score, float(passage_score + scores[best]) / 2)]

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Protocol
 
 import numpy as np
 
@@ -11,8 +10,10 @@ from knowledge.search.analysis import terms
 from knowledge.sentences import sentence_spans
 from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator.gpt2 import Draft
-from pipeline.stages.request import Request, as_statement, is_polar
+from pipeline.stages.generator import Draft
+from pipeline.stages.history.wording import as_statement
+from pipeline.stages.request import Request
+from pipeline.stages.verifier import Verdict
 from pipeline.stages.words import WORD, count_words, coverage, encode_pair, word_set
 
 LEAST_ENTAILMENT = 0.9
@@ -46,16 +47,6 @@ _PERSONAL = word_set("i me my mine we our he him his she her")
 _GLUE = frozenset(
     terms("called named known include includes one other used because said says made located costs")
 )
-
-
-@dataclass(frozen=True)
-class Verdict:
-    text: str = ""  # what may be shown; empty if the draft was stopped
-    objection: str = ""  # names the check, never the withdrawn words
-
-
-class Verifier(Protocol):
-    def verify(self, reading: Request, evidence: Evidence, draft: Draft) -> Verdict: ...
 
 
 def _words(text: str) -> list[str]:
@@ -132,9 +123,9 @@ def _holds(text: str, part: str) -> bool:
     return f" {wanted} " in f" {' '.join(_words(text))} "
 
 
-def _keeps_the_answer(claim: str, reading: Request, evidence: Evidence) -> bool:
+def _keeps_the_answer(claim: str, request: Request, evidence: Evidence) -> bool:
     # With no words marked, any part of the evidence may be the one that answers.
-    is_open = not evidence.answer and not is_polar(reading.message)
+    is_open = not evidence.answer and request.intent != "polar"
     said, text = f"{evidence.subject} {claim}", evidence.text
     if is_open and coverage(text, said) < LEAST_KEPT:
         return False
@@ -142,7 +133,7 @@ def _keeps_the_answer(claim: str, reading: Request, evidence: Evidence) -> bool:
     either_may_answer = len(sentences) > 1 and not 0 < count_words(evidence.answer) <= LONG_ANSWER_WORDS
     if either_may_answer and min(coverage(each, said) for each in sentences) < LEAST_KEPT_OF_EACH_SENTENCE:
         return False
-    return all(_holds(claim, answer) for answer in (evidence.answer, evidence.rival_answer) if answer)
+    return all(_holds(claim, answer) for answer in (evidence.answer, evidence.best.rival_answer) if answer)
 
 
 @dataclass(frozen=True)
@@ -151,20 +142,20 @@ class EntailmentVerifier:
 
     model: Encoder
 
-    def verify(self, reading: Request, evidence: Evidence, draft: Draft) -> Verdict:
+    def verify(self, request: Request, evidence: Evidence, draft: Draft) -> Verdict:
         opening = _VERDICT_WORD.match(draft.text)
         opening = None if opening and evidence.text.startswith(opening[0]) else opening
         claim = _capitalise(draft.text[opening.end() :], evidence.text) if opening else draft.text
         if not draft.complete:
             return Verdict(objection="it ran on too long")
-        if not _keeps_the_answer(claim, reading, evidence):
+        if not _keeps_the_answer(claim, request, evidence):
             return Verdict(objection="it left out the answer")
         if objection := self.object_to(claim, evidence.subject, evidence.text):
             return Verdict(objection=objection)
         # The fact stands without its "Yes" or "No", so that word stays only where wording and model agree.
-        if opening and is_polar(reading.message) and (opening[1] == "No") == bool(_DENIALS.search(claim)):
+        if opening and request.intent == "polar" and (opening[1] == "No") == bool(_DENIALS.search(claim)):
             label = "entailment" if opening[1] == "Yes" else "contradiction"
-            if self._judge(evidence.text, as_statement(reading.message))[label] >= LEAST_POLAR_AGREEMENT:
+            if self._judge(evidence.text, as_statement(request.message))[label] >= LEAST_POLAR_AGREEMENT:
                 return Verdict(draft.text)
         return Verdict(claim)
 

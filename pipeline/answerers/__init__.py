@@ -1,0 +1,19 @@
+"""A file for each kind of question, and the table that leads to them.
+
+A request goes to each answerer of its intent in turn. If none replies, the passages are searched.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from pipeline.answerers import catalogue, more, small_talk, summary, timeline
+from pipeline.answerers.protocol import Answerer
+from pipeline.stages.request import SMALL_TALK, Intent
+
+ANSWERERS: Mapping[Intent, Sequence[Answerer]] = {
+    "question": [],
+    "more": [more.answer],
+    "catalogue": [catalogue.answer],
+    "summary": [summary.answer],
+    "timeline": [timeline.answer],
+    **{intent: [small_talk.answer] for intent in SMALL_TALK},
+}
