@@ -1,6 +1,6 @@
 """What readers are given, and what they yield."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -63,6 +63,7 @@ class ReadContext:
     warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     unlisted_failures: int = 0
+    report_progress: Callable[[str], None] = lambda step: None  # for slow steps: "page 3 of 40 (OCR)"
 
     def fail(self, message: str) -> None:
         """Record a part of the source, such as a row, that could not be read."""

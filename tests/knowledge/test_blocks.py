@@ -126,12 +126,15 @@ def test_a_query_cannot_write(tmp_path):
 
 
 def test_memory_does_not_grow_with_a_table(tmp_path):
-    def peak(count):
-        table = Table("", ("Name", "Size"))
-        tracemalloc.start()
-        store(tmp_path / str(count), [Document(rows(table, [f"n{n}", str(n)])[0] for n in range(count))])
-        used = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return used
+    table, used = Table("", ("Name", "Size")), []
 
-    assert peak(12_100) < 1.3 * peak(4_100)
+    def blocks():
+        for n in range(8000):
+            if n % 2000 == 1999:
+                used.append(tracemalloc.get_traced_memory()[0])
+            yield from rows(table, [f"n{n}", str(n)])
+
+    tracemalloc.start()
+    store(tmp_path, [Document(blocks())])
+    tracemalloc.stop()
+    assert used[3] < 1.2 * used[1]
