@@ -1,110 +1,174 @@
-"""Markdown: the text without its markup, line for line, and the title and date from its front matter."""
+"""Markdown, as GitHub renders it, with the common additions of MkDocs, Pandoc, Jekyll and Obsidian."""
 
+import bisect
 import re
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+import cmarkgfm
 
 from knowledge.dates import parse_date
 from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers.decoding import read_text
-from knowledge.readers.markup import parse_html, plain_text
+from knowledge.readers.front_matter import split_front_matter
+from knowledge.readers.markup import parse_html, tree_parts
 from knowledge.readers.outline import Outline
-from knowledge.readers.tables import row_fact
+from knowledge.readers.parts import Part, add_parts
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_SETTING = re.compile(r"""^([\w-]+) *[:=] *["']?(.*?)["']?$""", re.MULTILINE)
-_HTML_TAG = re.compile(
-    r"</?(a|b|br|code|del|em|i|img|kbd|mark|p|s|small|span|strong|sub|sup|u)\b|<!--", re.IGNORECASE
+_OPTIONS = (
+    cmarkgfm.Options.CMARK_OPT_UNSAFE  # passes HTML through, to be read as text like the rest
+    | cmarkgfm.Options.CMARK_OPT_SOURCEPOS
+    | cmarkgfm.Options.CMARK_OPT_HARDBREAKS  # keeps the file's lines
+    | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
+    | cmarkgfm.Options.CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE
 )
-_CONTAINER_TAG = re.compile(r"<(/?)(?:table|ul|ol|dl)\b", re.IGNORECASE)
-_ENDS_CELL = re.compile(r"</(td|th|tr|li|dd)>", re.IGNORECASE)
+# Properties that are kept as metadata but are no part of the text: they describe the file, or set up a site.
+_UNSHOWN = re.compile(
+    r"title|authors?|date|url|layout|permalink|slug|weight|draft|toc|template|cssclass(es)?|redirect.*|sidebar.*"
+)
 _DATED_NAME = re.compile(r"\d{4}-[01]\d-[0-3]\d\b")
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+
+# Two noncharacters stand in, while the text is parsed, for signs that only look like markup.
+_TIMES, _LESS_THAN = "\ufdd0", "\ufdd1"
+_PRODUCT = re.compile(
+    r"(?<=[0-9A-Za-z])\*(?=[0-9A-Za-z])|(?<=\d)\*\*(?=\d)|(?<=\))\*(?=[\d(])|(?<=\d)\*(?=\()"
+)
+_BARE_TAG = re.compile(r"(?<!\\)(?<!\]\()<([A-Za-z][\w-]*)((?: [\w -]{0,80})?)>")
+_CLOSING_TAG = re.compile(r"</([\w-]+)")
+_NEEDS_NO_CLOSING = {"br", "hr", "wbr", "p", "li", "tr", "td", "th", "dt", "dd"}
+_SWALLOWS_TEXT = {"script", "style", "title", "textarea", "iframe", "template", "select", "svg", "nav"}
+
+_FENCED = re.compile(r"(^[ \t]*(`{3,}|~{3,})[^`\n]*\n.*?(?:^[ \t]*\2|\Z))", re.MULTILINE | re.DOTALL)
+_CONTAINER = re.compile(
+    r"""^(?:!!!|\?\?\?\+?|===|:::+) ?(\w*) ?(?:["[](.*)["\]])?$((?:\n(?: {4}.*)?$)*)""",
+    re.MULTILINE,
+)
+_INLINE_ADDITIONS = re.compile(
+    r"\[\[(?:[^\[\]|]*\|)?(?P<link>[^\s\[\]|][^\[\]|]*)\]\]|==(?P<marked>\w[^=]*(?<! ))=="
+    r"|^\[!(?P<alert>\w+)\][+-]?|\s?\{(?:#[\w:.-]+|: [^{}]*)\}|%%[^%]+%%"
+)
+_DESCRIPTION = re.compile(r"([^\n]+)\n: +(.*)", re.DOTALL)
+_INDENTED_HTML = re.compile(r"</?(td|th|tr|li|dd|dt|p|code)\b")
 
 
 def read(path: Path, reading: ReadContext) -> Iterator[Document]:
-    settings, body = _split_front_matter(read_text(path, reading.options.encoding))
+    properties, body = split_front_matter(read_text(path, reading.options.encoding))
+    metadata = {name.casefold(): value for name, value, _ in properties if value}
+    parts = markdown_parts(body)
+    shown = [
+        Part("paragraph", _without_additions(f"{name}: {value}"), line)
+        for name, value, line in properties
+        if value and not _UNSHOWN.fullmatch(name.casefold())
+    ]
+    under_title = int(bool(parts) and parts[0].kind == "heading")  # they describe what the title names
+    parts[under_title:under_title] = shown
     outline = Outline()
-    _add_tokens(outline, _PARSER.parse(body))
-    document = Document(outline.blocks(), settings.get("title") or outline.title or path.stem)
-    document.url = reading.url or settings.get("url")
-    if dated_name := _DATED_NAME.match(path.name):  # the way of Jekyll and of daily notes
-        settings.setdefault("date", dated_name[0])
-    if settings.get("date"):
+    add_parts(outline, parts)
+    title = metadata.get("title") or outline.title or path.stem
+    document = Document(outline.blocks(), title, url=reading.url or metadata.get("url"), metadata=metadata)
+    dated_name = _DATED_NAME.match(path.name)  # the way of Jekyll and of daily notes
+    if date := metadata.get("date") or (dated_name and dated_name[0]):
         try:
-            document.date = parse_date(settings["date"], reading.options.date_order)
+            document.date = parse_date(date, reading.options.date_order)
         except UserError as error:
             reading.fail(f"was read without its date: {error}")
     yield document
 
 
-def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
-    """The settings, and the text with blank lines in their place."""
-    match = _FRONT_MATTER.match(text)
-    if not match:
-        return {}, text
-    try:
-        settings: Any = yaml.load(match[2], yaml.BaseLoader)  # builds nothing but strings and containers
-    except yaml.YAMLError:
-        settings = None
-    if not isinstance(settings, dict):
-        settings = dict(_SETTING.findall(match[2]))  # TOML, or a title with a colon and no quotes
-    if not settings:
-        return {}, text  # a paragraph between two rules
-    strings = {key.casefold(): value for key, value in settings.items() if isinstance(value, str)}
-    return strings, "\n" * match[0].count("\n") + text[match.end() :]
+def markdown_parts(text: str) -> list[Part]:
+    text = _protect_signs(_open_containers(text))
+    html = cmarkgfm.markdown_to_html_with_extensions(text, _OPTIONS, ["table", "strikethrough"])
+    tree = parse_html(html.replace(_TIMES, "*").replace(_LESS_THAN, "&lt;"))
+    del html
+    _mend_tree(tree, text.split("\n"))
+    return list(_with_descriptions(tree_parts(tree)))
 
 
-def _add_tokens(outline: Outline, tokens: Sequence[Token]) -> None:
-    line, marker, open_elements = 1, "", 0
-    columns: list[str] = []
-    cells: list[str] = []
-    for place, token in enumerate(tokens):
-        line = token.map[0] + 1 if token.map else line
-        parent = tokens[place - 1]
-        if token.type == "list_item_open":
-            marker = f"{token.info}{token.markup} "
-        elif token.type == "inline" and parent.type == "heading_open":
-            outline.heading(int(parent.tag[1]), _inline_text(token), line)
-        elif token.type == "inline" and parent.tag in ("th", "td"):
-            cells.append(_inline_text(token))
-        elif token.type == "inline":
-            outline.paragraph(marker + _inline_text(token), line)
-            marker = ""
-        elif token.type == "tr_close":
-            if parent.tag == "th":
-                columns = cells
-            if parent.tag != "th" or tokens[place + 2].type == "table_close":
-                outline.paragraph(row_fact(columns, cells), line)
-            cells = []
-        elif token.type == "html_block" or (open_elements > 0 and _is_indented_html(token)):
-            open_elements += sum(-1 if closes else 1 for closes in _CONTAINER_TAG.findall(token.content))
-            outline.paragraph(plain_text(parse_html(token.content)), line)
-        elif token.type in ("fence", "code_block"):
-            outline.paragraph(token.content.rstrip("\n"), line + (token.type == "fence"))
+def _protect_signs(text: str) -> str:
+    """3*4*2 has no emphasis in it, and List<String> no tag."""
+    closed = {name.lower() for name in _CLOSING_TAG.findall(text)} | _NEEDS_NO_CLOSING
+
+    def protect(tag: re.Match[str]) -> str:
+        name, opens_line = tag[1].lower(), text[tag.start() - 1 : tag.start()] in ("", "\n")
+        is_markup = name in closed and (opens_line or name not in _SWALLOWS_TEXT)
+        return tag[0] if is_markup else _LESS_THAN + tag[0][1:]
+
+    return _PRODUCT.sub(lambda signs: _TIMES * len(signs[0]), _BARE_TAG.sub(protect, text))
 
 
-def _is_indented_html(token: Token) -> bool:
-    """A blank line ends an HTML block, so the parser takes the indented rest of a table for code."""
-    return token.type == "code_block" and bool(
-        _HTML_TAG.search(token.content) or _ENDS_CELL.search(token.content)
+def _open_containers(text: str) -> str:
+    """Put the label of a note or a tab in place of its marker, and unindent what it holds."""
+
+    def label(marker: re.Match[str]) -> str:
+        name = marker[2] or marker[1].capitalize()
+        return f"{name}:" if name and not name.endswith(("?", ":")) else name
+
+    fences = [fence.span() for fence in _FENCED.finditer(text)]
+
+    def is_fenced(place: int) -> bool:
+        before = bisect.bisect(fences, (place,))
+        return before > 0 and place < fences[before - 1][1]
+
+    def opened(marker: re.Match[str]) -> str:
+        is_marker = marker[1] or marker[2] or marker[0].startswith(":")
+        if is_fenced(marker.start()) or not is_marker:
+            return marker[0]
+        return label(marker) + textwrap.dedent(marker[3])
+
+    return _CONTAINER.sub(opened, text)
+
+
+def _mend_tree(tree: Any, lines: list[str]) -> None:
+    last_line = 0
+    for element in list(tree.iterfind("body/*")):  # raw HTML has no line of its own
+        position = re.fullmatch(r"\d+:\d+-(\d+):\d+", element.get("data-sourcepos", ""))
+        if position:
+            last_line = int(position[1])
+        else:
+            while last_line < len(lines) and not lines[last_line].strip():
+                last_line += 1
+            element.set("data-sourcepos", f"{min(last_line + 1, len(lines))}:")
+    for code in list(tree.iterfind(".//pre[@data-sourcepos]")):
+        line = int(code.get("data-sourcepos").partition(":")[0])
+        content = "".join(code.itertext())
+        if re.search("```|~~~", "".join(lines[line - 1 : line])):
+            code.set("data-sourcepos", f"{line + 1}:")
+        elif _is_in_raw_html(code) and (_INDENTED_HTML.search(content) or code.getparent().tag != "li"):
+            # A blank line ends an HTML block, so the parser takes the indented rest of a table for code.
+            code.clear(keep_tail=True)
+            code.tag = "div"
+            code.extend(parse_html(content))
+    for text in tree.xpath(
+        "//text()[contains(., '[') or contains(., '{') or contains(., '==') or contains(., '%%')]"
+    ):
+        holder = text.getparent()
+        if not any(
+            outer.tag in ("code", "pre") for outer in (*[holder] * text.is_text, *holder.iterancestors())
+        ):
+            setattr(holder, "text" if text.is_text else "tail", _without_additions(text))
+
+
+def _is_in_raw_html(element: Any) -> bool:
+    parent = element.getparent()
+    return parent.tag in ("td", "th", "tr", "tbody", "li", "dd") and "-" not in parent.get(
+        "data-sourcepos", ""
     )
 
 
-def _inline_text(token: Token) -> str:
-    pieces = []
-    for child in token.children or ():
-        if child.type in ("softbreak", "hardbreak"):
-            pieces.append("\n")
-        elif child.type == "html_inline" and _HTML_TAG.match(child.content):
-            # Only known tags go: <name> and List<String> are text.
-            pieces.append("\n" * child.content.count("\n") or " " * child.content.lower().startswith("<br"))
-        else:
-            pieces.append(child.content)
-    return "".join(pieces)
+def _without_additions(text: str) -> str:
+    return _INLINE_ADDITIONS.sub(
+        lambda match: (
+            match["link"] or match["marked"] or (f"{match['alert'].title()}:" if match["alert"] else "")
+        ),
+        text,
+    )
+
+
+def _with_descriptions(parts: list[Part]) -> Iterator[Part]:
+    """A line that opens with a colon describes the term above it."""
+    for part in parts:
+        match = _DESCRIPTION.fullmatch(part.text) if part.kind == "paragraph" else None
+        yield Part("definition", f"{match[1]}\n{match[2]}", part.line) if match else part

@@ -1,83 +1,308 @@
-"""An HTML tree to headings and paragraphs, for web pages, EPUB chapters and feed items."""
+"""An HTML tree to headings and blocks: for web pages, Markdown, EPUB chapters, mail and feed items."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
-import lxml.etree
-import lxml.html
-
 from knowledge.readers.outline import Outline
-from knowledge.readers.tables import row_fact, table_facts
+from knowledge.readers.parts import Part, add_parts, definition_parts, list_part, one_line, ordinal
+from knowledge.readers.scripts import note_mark, subscript, superscript
+from knowledge.readers.trees import parse_html
 
-_SKIPPED = {"head", "script", "style", "template", "noscript", "svg", "nav", "button", "select", "rt"}
+__all__ = ["UNSEEN", "add_tree", "parse_html", "plain_text", "tree_parts"]
+
+UNSEEN = {
+    *("title", "script", "style", "template", "noscript", "svg", "nav", "select", "rt", "rp"),
+    *("iframe", "textarea", "del", "s", "strike", "annotation", "annotation-xml"),
+}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *("p", "div", "li", "ul", "ol", "dl", "dt", "dd", "blockquote", "pre", "hr", "figure", "figcaption"),
-    *("section", "article", "main", "aside", "header", "footer", "address", "details", "summary"),
-    *("table", "caption", "tr", "td", "th", "body", *_HEADINGS),
+    *("section", "article", "main", "aside", "header", "footer", "address", "details", "summary", "center"),
+    *("table", "caption", "tr", "td", "th", "body", "form", "fieldset", "legend", *_HEADINGS),
 }
-
-
-def parse_html(html: str) -> Any:
-    """A tree for a page or a fragment, however broken."""
-    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
-    tree = lxml.etree.fromstring(html.encode(errors="replace"), parser) if html.strip() else None
-    return lxml.html.Element("html") if tree is None else tree
+_BREAK = "\0"
+_MAX_SPAN = 1000  # as in the HTML standard
+_PERMALINKS = {"¶", "#", "§", "🔗"}
+_PICTURE_FILE = re.compile(r"\.(png|jpe?g|gif|svg|webp)$", re.IGNORECASE)
+_LINE_NUMBERS = re.compile(r"\b(linenos?|linenodiv|gutter|rouge-gutter)\b")
 
 
 def add_tree(outline: Outline, root: Any) -> None:
-    pieces: list[str] = []
+    add_parts(outline, tree_parts(root))
 
-    def end_paragraph() -> None:
-        lines = (" ".join(line.split()) for line in "".join(pieces).split("\0"))
-        outline.paragraph("\n".join(lines).strip())
-        pieces.clear()
 
-    walker = lxml.etree.iterwalk(root, events=("start", "end", "comment", "pi"))
-    for event, element in walker:
-        if element.tag in _BLOCKS:
-            end_paragraph()
-        if event != "start":
-            pieces.append(element.tail or "")
-        elif element.tag in _SKIPPED or _add_whole(outline, element):
-            walker.skip_subtree()
-        else:
-            pieces.append("\0" if element.tag == "br" else element.text or "")
-    end_paragraph()
+def tree_parts(element: Any) -> list[Part]:
+    """What is inside an element."""
+    flow = _Flow()
+    flow.add_content(element)
+    return flow.finish()
 
 
 def plain_text(element: Any) -> str:
-    outline = Outline()
-    holder = lxml.html.Element("div")
-    holder.text = element.text
-    holder.extend(list(element))
-    add_tree(outline, holder)
-    return " ".join(" ".join(section.text for section in outline.blocks()).split())
+    return one_line(tree_parts(element)) if len(element) else " ".join((element.text or "").split())
 
 
-def _add_whole(outline: Outline, element: Any) -> bool:
-    """Add an element that is read as one piece, and say whether it was one."""
-    if element.tag in _HEADINGS:
-        outline.heading(_HEADINGS[element.tag], plain_text(element).removesuffix("¶"))
-    elif element.tag == "pre":
-        outline.paragraph("".join(element.itertext()))
-    elif element.tag == "table" and _holds_data(element):
-        for caption in element.findall("caption"):
-            outline.paragraph(plain_text(caption))
-        for fact in _table_facts([row.xpath("td | th") for row in element.findall(".//tr")]):
-            outline.paragraph(fact)
-    else:
-        return False
-    return True
+class _Flow:
+    """Gathers running text into paragraphs, between the elements that are read whole."""
+
+    def __init__(self) -> None:
+        self._parts: list[Part] = []
+        self._pieces: list[str] = []
+        self._line: int | None = None
+
+    def finish(self) -> list[Part]:
+        self._end_paragraph()
+        return self._parts
+
+    def add_content(self, element: Any) -> None:
+        self._line = _line(element) or self._line
+        self._add_text(element.text)
+        for child in element:
+            self._add(child)
+            self._add_text(child.tail)
+
+    def _add_text(self, text: str | None) -> None:
+        if text:
+            self._pieces.append(text)
+
+    def _add(self, element: Any) -> None:
+        tag = element.tag
+        if tag in UNSEEN or not isinstance(tag, str):
+            return
+        if tag not in _BLOCKS:
+            text = _inline_text(element, self._pieces[-1] if self._pieces else "")
+            self.add_content(element) if text is None else self._add_text(text)
+            return
+        self._end_paragraph()
+        whole = _whole(element)
+        if whole is None:
+            self.add_content(element)
+            self._end_paragraph()
+        else:
+            self._parts += whole
+
+    def _end_paragraph(self) -> None:
+        if not self._pieces:
+            return
+        lines = (" ".join(line.split()) for line in "".join(self._pieces).replace("\xad", "").split(_BREAK))
+        self._pieces.clear()
+        # Old pages end their paragraphs with two line breaks.
+        for paragraph in "\n".join(lines).split("\n\n"):
+            if paragraph := paragraph.strip():
+                self._parts.append(Part("paragraph", paragraph, self._line))
 
 
-def _table_facts(rows: list[list[Any]]) -> list[str]:
-    texts = [[plain_text(cell) for cell in row] for row in rows]
+def _line(element: Any) -> int | None:
+    """The line of the Markdown that an element came from."""
+    line = element.get("data-sourcepos", "").partition(":")[0]
+    return int(line) if line.isdecimal() else None
+
+
+def _inline_text(element: Any, before: str) -> str | None:
+    """The text of an inline element, where that is not simply its content."""
+    tag = element.tag
+    if tag == "br":
+        return _BREAK
+    if tag == "a" and element.get("href", "").startswith("#"):
+        label = "".join(element.itertext()).strip()
+        if label in _PERMALINKS or label.startswith("↩"):
+            return ""
+        is_note = "noteref" in f"{element.get('role')}{element.get('epub:type')}"
+        return note_mark(label) if label and (is_note or element.find("sup") is not None) else None
+    if tag in ("sup", "sub"):
+        text = _spaced_text(element)
+        if tag == "sup" and text.strip() and element.find(".//a[@href]") is not None:
+            return note_mark(text)
+        return superscript(text, before) if tag == "sup" else subscript(text)
+    if tag == "q":
+        return f"“{plain_text(element)}”"
+    if tag == "img":  # an icon in a sentence or a tick in a table is read by its name
+        is_read = element.getparent().tag in ("p", "li", "td", "span") and not _PICTURE_FILE.search(
+            element.get("alt", "")
+        )
+        return element.get("alt", "") if is_read else ""
+    if tag == "input":
+        return ("[x] " if "checked" in element.attrib else "[ ] ") * (element.get("type") == "checkbox")
+    if tag == "button":  # in an FAQ, the question is the button that shows its answer
+        is_title = element.getparent().tag in (*_HEADINGS, "dt") or plain_text(element).endswith("?")
+        return None if is_title else ""
+    return _formula(element) if tag in ("msup", "msub", "msubsup", "mfrac", "msqrt") else None
+
+
+def _spaced_text(element: Any) -> str:
+    raw = "".join(element.itertext())
+    return " " * raw[:1].isspace() + plain_text(element) + " " * raw[-1:].isspace()
+
+
+def _formula(element: Any) -> str:
+    """MathML whose meaning is in its layout."""
+    if element.tag == "msqrt":
+        return f"√({plain_text(element)})"
+    first, second, third, *_ = [*(one_line(_alone(child)) for child in element), "", "", ""]
+    if element.tag == "mfrac":
+        return " " + "/".join(term if term.isalnum() else f"({term})" for term in (first, second))
+    return first + (superscript(second) if element.tag == "msup" else subscript(second) + superscript(third))
+
+
+def _alone(element: Any) -> list[Part]:
+    flow = _Flow()
+    flow._add(element)
+    return flow.finish()
+
+
+def _whole(element: Any) -> list[Part] | None:
+    """The parts of a block element that is more than a container."""
+    tag = element.tag
+    if tag in _HEADINGS:
+        return _heading(element)
+    if tag == "pre":
+        return _code(element)
+    if tag == "td" and _LINE_NUMBERS.search(element.get("class", "")):
+        return []
+    if tag not in ("ul", "ol", "dl", "details", "table"):
+        return None
+    if tag == "details":
+        return _details(element)
+    if tag == "dl":
+        return list(_definitions(element))
+    if next(element.iterdescendants(*_HEADINGS), None) is not None and not _is_admonition_list(element):
+        return None  # it lays out sections
+    return _table(element) if tag == "table" else _list(element)
+
+
+def _is_admonition_list(element: Any) -> bool:
+    """DocBook titles a note inside a step with a heading."""
+    return element.tag != "table" and all(
+        heading.getparent().get("class") in ("note", "tip", "warning", "caution", "important")
+        for heading in element.iterdescendants(*_HEADINGS)
+    )
+
+
+def _heading(element: Any) -> list[Part]:
+    first, *rest = tree_parts(element) or [Part("paragraph", "")]  # one left open holds what follows it
+    if element.getparent().get("class") in ("note", "tip", "warning", "caution", "important"):
+        return [Part("paragraph", f"{first.text}:", _line(element)), *rest]
+    text = first.text.removesuffix("¶")
+    return [Part("heading", text, _line(element), _HEADINGS[element.tag]), *rest]
+
+
+def _code(element: Any) -> list[Part]:
+    for inner in list(element.iter("br", "span", "div", "button", *UNSEEN)):
+        if inner.tag not in ("span", "div") or _LINE_NUMBERS.search(inner.get("class", "")):
+            inner.clear(keep_tail=True)
+        if inner.tag in ("br", "div") and not (inner.tail or "").startswith("\n"):
+            inner.tail = "\n" + (inner.tail or "")
+    text = "".join(element.itertext()).rstrip().lstrip("\n")
+    return [Part("code", text, _line(element))] if text else []
+
+
+def _number(text: str | None, default: int) -> int:
+    match = re.match(r"\s*-?\d{1,9}", text or "")
+    return int(match[0]) if match else default
+
+
+def _list(element: Any) -> list[Part]:
+    items: list[tuple[Any, list[Part]]] = []
+    before = [Part("paragraph", element.text.strip(), _line(element))] if (element.text or "").strip() else []
+    for child in _own_items(element):
+        if child.tag == "li":
+            items.append((child, tree_parts(child)))
+        else:  # such as a list that is nested beside its item, not in it
+            (items[-1][1] if items else before).extend(_alone(child))
+        if tail := " ".join((child.tail or "").split()):
+            (items[-1][1] if items else before).append(Part("paragraph", tail))
+    if element.tag == "ul":
+        return before + list_part(("-", parts) for _, parts in items)
+    step = -1 if "reversed" in element.attrib else 1
+    number = _number(element.get("start"), len(items) if step < 0 else 1) - step
+    numbered = []
+    for item, parts in items:
+        number = _number(item.get("value"), number + step)
+        numbered.append((f"{ordinal(number, element.get('type', '1'))}.", parts))
+    return before + list_part(numbered)
+
+
+def _own_items(element: Any) -> list[Any]:
+    """A list's children, with the items that an unclosed tag or a wrapper has swallowed brought back."""
+    owners = ("ul", "ol", "menu", "template", "del")
+    items = [item for item in element.iter("li") if next(item.iterancestors(*owners)) is element]
+    if any(item.getparent() is not element for item in items):
+        element.extend(items)
+    return list(element)
+
+
+def _definitions(element: Any) -> Iterator[Part]:
+    terms: list[str] = []
+    description: list[Part] = []
+    if text := " ".join((element.text or "").split()):
+        yield Part("paragraph", text)
+    line = None
+    for child in (inner for outer in element for inner in (outer if _is_group(outer) else [outer])):
+        if child.tag == "dt":
+            if description:
+                yield from definition_parts(", ".join(terms), line, description)
+                terms, description = [], []
+            terms += filter(None, [plain_text(child).removesuffix("¶")])
+            line = _line(child)
+        else:
+            description += _alone(child)
+        if tail := " ".join((child.tail or "").split()):
+            description.append(Part("paragraph", tail))
+    yield from definition_parts(", ".join(terms), line, description)
+
+
+def _is_group(element: Any) -> bool:
+    return element.tag == "div" and element.find("dt") is not None
+
+
+def _details(element: Any) -> list[Part]:
+    parts = tree_parts(element)
+    if element.find("summary") is None or not parts or parts[0].kind != "paragraph":
+        return parts
+    return definition_parts(parts[0].text, parts[0].line, parts[1:])
+
+
+def _table(table: Any) -> list[Part] | None:
+    """Old pages use tables for layout, and those hold other tables or have one row."""
+    rows = [row for row in table.iter("tr") if next(row.iterancestors("table", *UNSEEN)) is table]
+    has_header = any(row.find("th") is not None for row in rows[:3])
+    if not rows or (not has_header and next(table.iterdescendants("table", "pre"), None) is not None):
+        return None
+    if len(rows) == 1 or all(len(row) < 2 and row.find("*[@colspan]") is None for row in rows):
+        return None
+    caption = " ".join(plain_text(caption) for caption in table.findall("caption"))
+    rows.sort(key=lambda row: {"thead": 0, "tfoot": 2}.get(row.getparent().tag, 1))
+    grid = list(_grid(rows))
     first_pair = next((row for row in rows if len(row) > 1), [])
-    if [cell.tag for cell in first_pair] == ["th", "td"]:  # an infobox, with its names down the side
-        return [row_fact(row[:-1], row[-1:]) if row[1:] and row[-1] else row_fact([], row) for row in texts]
-    return table_facts(texts)
+    if [cell.tag for cell in first_pair] == ["th", "td"] and plain_text(first_pair[0]):
+        # An infobox, with its names down the side.
+        facts = ((line, ": ".join(dict.fromkeys(filter(None, _named(cells))))) for line, cells in grid)
+        return [Part("paragraph", text, line) for line, text in [(_line(table), caption), *facts] if text]
+    return [Part("table", caption, _line(table), rows=grid)]
 
 
-def _holds_data(table: Any) -> bool:
-    """Old pages use tables for layout, and those hold headings or other tables."""
-    return table.find(".//tr") is not None and next(table.iterdescendants("table", *_HEADINGS), None) is None
+def _named(cells: list[str]) -> list[str]:
+    return [cells[0].rstrip(":"), *cells[1:]] if cells else []
+
+
+def _grid(rows: list[Any]) -> Iterator[tuple[int | None, list[str]]]:
+    """Each row's cells, with a cell that spans several repeated in each."""
+    spanning: dict[int, tuple[int, str]] = {}  # by column: the row that it ends before, and its text
+    for place, row in enumerate(rows):
+        spanning = {column: span for column, span in spanning.items() if span[0] > place}
+        texts = {column: text for column, (_, text) in spanning.items()}
+        column = 0
+        for cell in row.iter("td", "th"):
+            if cell.getparent() is not row and next(cell.iterancestors("tr")) is not row:
+                continue
+            while column in texts:
+                column += 1
+            text, height = plain_text(cell), _number(cell.get("rowspan"), 1)
+            width = max(1, min(_number(cell.get("colspan"), 1), _MAX_SPAN - column))
+            for spanned in range(column, column + width):
+                # A title or a note across the whole table is said once.
+                texts[spanned] = "" if spanned and len(row) == 1 and not column else text
+                if height != 1:
+                    spanning[spanned] = (place + (height or len(rows)), text)
+        yield _line(row), [texts.get(column, "") for column in range(max(texts, default=-1) + 1)]
