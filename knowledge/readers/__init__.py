@@ -1,12 +1,13 @@
 """A reader for each format. Each is imported on first use, since some of their libraries load slowly."""
 
+import contextlib
 import importlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from knowledge.documents import Document, ReadContext
+from knowledge.documents import Block, Document, ReadContext
 from knowledge.errors import UserError
 
 READERS_VERSION = 2  # of what all readers share; raise it to have the next ingest read every file again
@@ -24,12 +25,12 @@ class Reader(NamedTuple):
 
 
 READERS = (
-    Reader("text", 1, ".txt .text"),
-    Reader("markdown", 1, ".md .markdown .mdown .mdx", MAX_MARKUP_BYTES),
+    Reader("text", 2, ".txt .text"),
+    Reader("markdown", 2, ".md .markdown .mdown .mdx", MAX_MARKUP_BYTES),
     Reader("restructured", 1, ".rst"),
-    Reader("html", 1, ".html .htm .xhtml", MAX_MARKUP_BYTES),
-    Reader("feed", 1, ".rss .atom .rdf .xml", MAX_MARKUP_BYTES),
-    Reader("epub", 1, ".epub"),
+    Reader("html", 2, ".html .htm .xhtml", MAX_MARKUP_BYTES),
+    Reader("feed", 2, ".rss .atom .rdf .xml", MAX_MARKUP_BYTES),
+    Reader("epub", 2, ".epub"),
     # Pages and pictures
     Reader("pdf", 1, ".pdf"),
     # Office documents and records
@@ -62,6 +63,10 @@ def reader_for(path: str | Path) -> Reader:
     return _BY_EXTENSION.get(extension(path), _BY_EXTENSION[".txt"])
 
 
+def is_source_code(path: str | Path) -> bool:
+    return reader_for(path).module == "code"
+
+
 def reader_version(path: str | Path) -> str:
     """A word that changes whenever the same file would be read differently."""
     return f"{READERS_VERSION}.{reader_for(path).version}"
@@ -76,8 +81,22 @@ def check_size(path: Path, size: int) -> None:
 def read_documents(path: Path, reading: ReadContext) -> Iterator[Document]:
     """The documents in a file. Whatever goes wrong in reading it is raised as a UserError."""
     reader = importlib.import_module(f"{__name__}.{reader_for(path).module}")
+    with _explained(path):
+        for document in reader.read(path, reading):
+            if not isinstance(document.blocks, list):
+                document.blocks = _explained_blocks(document.blocks, path)
+            yield document
+
+
+def _explained_blocks(blocks: Iterable[Block], path: Path) -> Iterator[Block]:
+    with _explained(path):
+        yield from blocks
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        yield from reader.read(path, reading)
+        yield
     except UserError:
         raise
     except Exception as error:

@@ -34,11 +34,13 @@ _READ_WHOLE = {"li", "dd", "pre", "p", "details"}
 _SHORT_PAGE_CHARACTERS = 500  # on less than this, trafilatura finds nothing
 _LONG_PAGE_ELEMENTS = 6000  # its time grows with the square of their number, and such a page is no news item
 _LONG_PAGE_CHARACTERS = 300_000
+_PROSE_CHARACTERS = 80
 _PROBE = 12  # characters that identify a run of text
 
 
 def find_article(tree: Any) -> Any:
     """The element that holds the page's own text, with what does not belong emptied out."""
+    title = tree.findtext(".//title") or ""
     _drop_furniture(tree)
     mains = tree.xpath("//*[self::main or @role='main']")
     main = mains[0] if len(mains) == 1 and _squeezed("".join(mains[0].itertext())) else None
@@ -49,7 +51,7 @@ def find_article(tree: Any) -> Any:
     sizes = _Sizes(tree, _extracted_text(tree))
     if not sizes.extracted[tree]:
         return tree if main is None else main
-    root = _with_opening(_holder(tree, sizes, main))
+    root = _from_headline(_holder(tree, sizes, main), title, sizes)
     _drop_clutter(root, sizes)
     return root
 
@@ -121,19 +123,34 @@ def _holder(tree: Any, sizes: _Sizes, main: Any) -> Any:
     return root if declared is None or root.tag == "article" or root is main else declared
 
 
-def _with_opening(root: Any) -> Any:
-    """Take in the headline and what lies between it and the text, such as a first paragraph set apart."""
-    headlines = [] if root.find(".//h1") is not None else root.xpath("preceding::h1[normalize-space()][1]")
+def _from_headline(root: Any, title: str, sizes: _Sizes) -> Any:
+    """Begin at the headline: what stands above it goes, and a first paragraph set apart below it comes in."""
+    headlines = root.xpath(".//h1[normalize-space()]") or root.xpath("preceding::h1[normalize-space()][1]")
     if not headlines:
         return root
-    above_root = set(root.iterancestors())
-    common = next(outer for outer in headlines[0].iterancestors() if outer in above_root)
-    for inner, preceding in ((headlines[0], True), (root, False)):
-        while inner is not common:
-            for sibling in inner.itersiblings(preceding=preceding):
-                sibling.clear()
-            inner = inner.getparent()
+    title = _squeezed(title)
+    headline = next((one for one in headlines if _squeezed("".join(one.itertext())) in title), headlines[0])
+    around_root = {root, *root.iterancestors()}
+    common = next(outer for outer in headline.iterancestors() if outer in around_root)
+    for element in _beside(root, common, preceding=False):
+        element.clear()
+    above = _beside(headline, common, preceding=True)
+    is_prose = (
+        sizes.extracted[inner] >= _PROSE_CHARACTERS for outer in above for inner in outer.iter("p", "pre")
+    )
+    if common is not root or not any(is_prose):
+        for element in above:
+            drop(element)
     return common
+
+
+def _beside(element: Any, outermost: Any, *, preceding: bool) -> list[Any]:
+    """All within `outermost` that comes before an element, or after it."""
+    found: list[Any] = []
+    while element is not outermost:
+        found += element.itersiblings(preceding=preceding)
+        element = element.getparent()
+    return found
 
 
 def _drop_clutter(element: Any, sizes: _Sizes) -> None:

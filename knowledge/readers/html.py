@@ -43,7 +43,9 @@ def _decode_page(page: bytes, encoding: str | None) -> str:
 
 
 def _metadata(tree: Any, url: str | None) -> Any:
-    # A date in a table or a quotation is not the page's own.
+    # A date in a table, a quotation or a link is not the page's own.
     for element in list(tree.iter("table", "cite", "blockquote")):
         drop(element)
+    for link in tree.iter("a"):
+        link.attrib.pop("href", None)
     return trafilatura.extract_metadata(as_page(tree), url, date_config=dict(_DATE_SEARCH))

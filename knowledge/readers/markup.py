@@ -1,5 +1,6 @@
 """An HTML tree to headings and blocks: for web pages, Markdown, EPUB chapters, mail and feed items."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from knowledge.readers.outline import Outline
 from knowledge.readers.parts import Part, add_parts, definition_parts, list_part, one_line, ordinal
 from knowledge.readers.scripts import note_mark, subscript, superscript
+from knowledge.readers.tables import Cell, on_grid
 from knowledge.readers.trees import parse_html
 
 __all__ = ["UNSEEN", "add_tree", "parse_html", "plain_text", "tree_parts"]
@@ -21,6 +23,7 @@ _BLOCKS = {
     *("section", "article", "main", "aside", "header", "footer", "address", "details", "summary", "center"),
     *("table", "caption", "tr", "td", "th", "body", "form", "fieldset", "legend", *_HEADINGS),
 }
+_ADMONITIONS = ("note", "tip", "warning", "caution", "important")
 _BREAK = "\0"
 _MAX_SPAN = 1000  # as in the HTML standard
 _PERMALINKS = {"¶", "#", "§", "🔗"}
@@ -174,14 +177,13 @@ def _whole(element: Any) -> list[Part] | None:
 def _is_admonition_list(element: Any) -> bool:
     """DocBook titles a note inside a step with a heading."""
     return element.tag != "table" and all(
-        heading.getparent().get("class") in ("note", "tip", "warning", "caution", "important")
-        for heading in element.iterdescendants(*_HEADINGS)
+        heading.getparent().get("class") in _ADMONITIONS for heading in element.iterdescendants(*_HEADINGS)
     )
 
 
 def _heading(element: Any) -> list[Part]:
     first, *rest = tree_parts(element) or [Part("paragraph", "")]  # one left open holds what follows it
-    if element.getparent().get("class") in ("note", "tip", "warning", "caution", "important"):
+    if element.getparent().get("class") in _ADMONITIONS:
         return [Part("paragraph", f"{first.text}:", _line(element)), *rest]
     text = first.text.removesuffix("¶")
     return [Part("heading", text, _line(element), _HEADINGS[element.tag]), *rest]
@@ -273,36 +275,26 @@ def _table(table: Any) -> list[Part] | None:
         return None
     caption = " ".join(plain_text(caption) for caption in table.findall("caption"))
     rows.sort(key=lambda row: {"thead": 0, "tfoot": 2}.get(row.getparent().tag, 1))
-    grid = list(_grid(rows))
-    first_pair = next((row for row in rows if len(row) > 1), [])
+    cells = [[cell for cell in row.iter("td", "th") if next(cell.iterancestors("tr")) is row] for row in rows]
+    grid = on_grid([_cell(cell, len(rows)) for cell in row] for row in cells)
+    numbered = list(zip(map(_line, rows), grid, strict=True))
+    header_rows = _header_rows(rows, cells)
+    return [Part("table", caption, _line(table), rows=numbered, header_rows=header_rows)]
+
+
+def _cell(cell: Any, row_count: int) -> Cell:
+    across, down = _number(cell.get("colspan"), 1), _number(cell.get("rowspan"), 1) or row_count
+    return Cell(plain_text(cell), min(max(across, 1), _MAX_SPAN), min(max(down, 1), row_count))
+
+
+def _header_rows(rows: list[Any], cells: list[list[Any]]) -> int | None:
+    """How many rows the page marks as the header, or None if it does not say."""
+    first_pair = next((row for row in cells if len(row) > 1), [])
     if [cell.tag for cell in first_pair] == ["th", "td"] and plain_text(first_pair[0]):
-        # An infobox, with its names down the side.
-        facts = ((line, ": ".join(dict.fromkeys(filter(None, _named(cells))))) for line, cells in grid)
-        return [Part("paragraph", text, line) for line, text in [(_line(table), caption), *facts] if text]
-    return [Part("table", caption, _line(table), rows=grid)]
-
-
-def _named(cells: list[str]) -> list[str]:
-    return [cells[0].rstrip(":"), *cells[1:]] if cells else []
-
-
-def _grid(rows: list[Any]) -> Iterator[tuple[int | None, list[str]]]:
-    """Each row's cells, with a cell that spans several repeated in each."""
-    spanning: dict[int, tuple[int, str]] = {}  # by column: the row that it ends before, and its text
-    for place, row in enumerate(rows):
-        spanning = {column: span for column, span in spanning.items() if span[0] > place}
-        texts = {column: text for column, (_, text) in spanning.items()}
-        column = 0
-        for cell in row.iter("td", "th"):
-            if cell.getparent() is not row and next(cell.iterancestors("tr")) is not row:
-                continue
-            while column in texts:
-                column += 1
-            text, height = plain_text(cell), _number(cell.get("rowspan"), 1)
-            width = max(1, min(_number(cell.get("colspan"), 1), _MAX_SPAN - column))
-            for spanned in range(column, column + width):
-                # A title or a note across the whole table is said once.
-                texts[spanned] = "" if spanned and len(row) == 1 and not column else text
-                if height != 1:
-                    spanning[spanned] = (place + (height or len(rows)), text)
-        yield _line(row), [texts.get(column, "") for column in range(max(texts, default=-1) + 1)]
+        return 0  # an infobox, with its names down the side
+    marked = (
+        row.getparent().tag == "thead" or all(cell.tag == "th" for cell in own)
+        for row, own in zip(rows, cells, strict=True)
+    )
+    count = sum(1 for _ in itertools.takewhile(bool, marked))
+    return count if count and any(map(plain_text, itertools.chain(*cells[:count]))) else None

@@ -13,6 +13,7 @@ Rows = Iterable[tuple[int | None, Sequence[str]]]  # each row's line and its cel
 # Beyond this, a term with terms under it is a section, as a class with its methods is.
 _MAX_NESTED_DEFINITION = 1500
 _MAX_BLANK_LINES = 2
+_LABEL = re.compile(r"(?:note|tip|hint|warning|caution|important|danger|attention|see also):?", re.IGNORECASE)
 _QUESTION = re.compile(r"(?:Q\d*[.:] |\d+[.)] )?(?:[^.!?。\n]|\.(?! )){3,200}[?？]")
 
 
@@ -22,15 +23,16 @@ class Part(NamedTuple):
     line: int | None = None
     level: int = 0  # of a heading
     rows: Rows = ()  # of a table
+    header_rows: int | None = None  # of a table, if the file marks them
 
 
 def add_parts(outline: Outline, parts: Iterable[Part]) -> None:
-    for part in _with_answers(parts):
+    for part in _with_answers(_with_labels(parts)):
         if part.kind == "heading":
             outline.heading(part.level, part.text, part.line)
         elif part.kind == "table":
             outline.paragraph(part.text, part.line)
-            add_table(outline, part.rows, part.text)
+            add_table(outline, part.rows, part.text, part.header_rows)
         else:
             outline.add(part.kind, part.text, part.line)
 
@@ -61,7 +63,7 @@ def stacked(parts: Iterable[Part]) -> str:
     """Parts one under another, as far apart as in the file, so that a quote's line can be counted."""
     pieces: list[str] = []
     next_line = None
-    for part in parts:
+    for part in _with_labels(parts):
         if text := _nested_text(part):
             gap = part.line - next_line if part.line and next_line else 0
             pieces.append("\n" * min(gap, _MAX_BLANK_LINES) + text)
@@ -79,6 +81,21 @@ def _nested_text(part: Part) -> str:
         add_parts(outline, [part])
         return "\n".join(block.text for block in outline.blocks())
     return textwrap.indent(part.text, "    ") if part.kind == "code" else part.text
+
+
+def _with_labels(parts: Iterable[Part]) -> Iterator[Part]:
+    """A label such as "Warning" opens the paragraph that it labels."""
+    label = None
+    for part in parts:
+        if label and part.kind == "paragraph":
+            part = part._replace(text=f"{label.text.rstrip(':')}: {part.text}")
+        elif label:
+            yield label
+        label = part if part.kind == "paragraph" and _LABEL.fullmatch(part.text) else None
+        if not label:
+            yield part
+    if label:
+        yield label
 
 
 def _with_answers(parts: Iterable[Part]) -> Iterator[Part]:
