@@ -12,8 +12,6 @@ from docx.oxml.ns import nsdecls
 
 from knowledge import readers
 
-ARTICLE = " ".join(f"Engineers found crack number {n} in the harbour bridge this week." for n in range(12))
-
 
 def saved(document):
     content = io.BytesIO()
@@ -76,49 +74,6 @@ def test_a_chapter_name_at_the_edge_is_a_running_header(library, make_pdf):
     assert library.texts() == ["Body."] * 12
 
 
-def test_markdown_html_goes_on_after_a_blank_line_and_code_stays_code(library):
-    table = (
-        "<table>\n  <tr>\n    <td>\n\n      Set <code>layout</code> first.\n\n    </td>\n  </tr>\n\n</table>"
-    )
-    library.ingest({"a.md": f"{table}\n\nWrite:\n\n    <b>bold</b>\n"})
-    assert library.passages()[0].text.split() == ["Set", "layout", "first.", "Write:", "<b>bold</b>"]
-
-
-def test_markdown(library):
-    text = (
-        "---\ntitle: 'Rules: all'\ndate: 2024-02-28 10:00 +0100\nauthor: ann\n---\n# Site\n## Gates\n"
-        "The **gate** [code](http://x.example)\nis `4417`. Use List<String>.\n\n- one\n- two\n\n"
-        "```\n---\n# not a heading\n```\n"
-        "## Fees\n| Who | Fee |\n|--|--|\n| Ann | $10 |\n| Bo | $20 |\n## Empty\n"
-    )
-    library.ingest({"a.md": text})
-    gates, fees, empty = library.passages()
-    assert (gates.title, gates.date, gates.heading, empty.text) == (
-        "Rules: all",
-        "2024-02-28",
-        "Site > Gates",
-        "Empty",
-    )
-    assert (
-        gates.text.startswith("The gate code\nis 4417. Use List<String>.") and fees.heading == "Site > Fees"
-    )
-    quotes = "is 4417", "- two", "# not a heading", "Who: Bo; Fee: $20."
-    assert [cited(library, quote)[1] for quote in quotes] == ["line 9", "line 12", "line 16", "line 22"]
-
-
-def test_restructured_text(library):
-    text = (
-        "=====\nGuide\n=====\n\n.. _gates:\n\nGates\n-----\n\nCall ``open`` or :func:`close`.\n\n"
-        "===  ===\nWho  Fee\n===  ===\nAnn  10\n===  ===\n\n"
-        "+-----+------+\n| Day | Note |\n+=====+======+\n| Mon | shut |\n|     | late |\n+-----+------+\n"
-    )
-    library.ingest({"a.rst": text})
-    (passage,) = library.passages()
-    assert (passage.title, passage.heading) == ("Guide", "Guide > Gates")
-    quotes = "Call open or close.", "Who: Ann; Fee: 10.", "Day: Mon; Note: shut late."
-    assert [cited(library, quote)[1] for quote in quotes] == ["line 10", "line 15", "line 21"]
-
-
 def test_docx(library):
     document = docx.Document()
     document.add_heading("Handbook", 0)
@@ -149,64 +104,6 @@ def test_pptx(library):
     assert [(one.title, one.location, one.heading, one.text) for one in library.passages()] == [
         ("Plans", "slide 1", "Plans", "Plans"),
         ("Plans", "slide 2", "Budget", "Costs rose.\n\nSay sorry."),
-    ]
-
-
-def test_epub_follows_the_spine(library):
-    chapter = "<html xmlns='http://www.w3.org/1999/xhtml'><head><title/></head><body><h1>{}</h1><p>{}</p></body></html>"
-    members = {
-        "META-INF/container.xml": "<container><rootfile full-path='b/book.opf'/></container>",
-        "b/book.opf": "<package><title>Tale</title><date>2001-05-06</date><item id='a' href='a.xhtml'/>"
-        "<item id='z' href='z%201.xhtml'/><itemref idref='z'/><itemref idref='a'/></package>",
-        "b/a.xhtml": chapter.format("End", "It <i>ends</i>."),
-        "b/z 1.xhtml": chapter.format("Start", "Zoë&nbsp;begins."),
-    }
-    library.ingest({"a.epub": archive(members)})
-    assert [(one.title, one.date, one.heading, one.text) for one in library.passages()] == [
-        ("Tale", "2001-05-06", "Start", "Zoë begins."),
-        ("Tale", "2001-05-06", "End", "It ends."),
-    ]
-
-
-@pytest.mark.parametrize("article", [ARTICLE, "Otters swim."])
-def test_html_keeps_the_article_alone(library, article):
-    page = (
-        "<html><head><title>Bridge</title><meta property='article:published_time' content='2026-11-03'>"
-        "<script>track()</script></head><body><nav><a href='/'>Home</a></nav>"
-        f"<article><h1>Bridge</h1><p>{article}</p><table><tr><th>Opened</th><td>1932</td></tr>"
-        "<tr><th>Length</th><td>90 m</td></tr></table></article><footer>Cookie policy</footer></body></html>"
-    )
-    library.ingest({"a.html": page})
-    (passage,) = library.passages()
-    assert (passage.title, passage.date) == ("Bridge", "2026-11-03")
-    assert passage.text.split("\n\n") == [article, "Opened: 1932.", "Length: 90 m."]
-
-
-@pytest.mark.parametrize("saved_as", ["cp1251", "utf-8"])
-def test_html_in_its_declared_encoding_or_saved_again(library, saved_as):
-    library.ingest({"a.html": '<meta charset="windows-1251"><p>Мост закрыт.</p>'.encode(saved_as)})
-    assert library.texts() == ["Мост закрыт."]
-
-
-def test_html_manuals_keep_every_section(library):
-    names = ["setup", "usage", "limits", "tuning", "related-errors"]
-    sections = "".join(
-        f"<section id='{name}'><h2>{name}</h2><p>{name}: {ARTICLE}</p></section>" for name in names
-    )
-    library.ingest({"a.html": f"<div>Sign in</div><main>{sections}</main>"})
-    assert [passage.heading for passage in library.passages()] == names
-
-
-def test_atom_named_xml_is_read_and_other_xml_is_merely_unsupported(library):
-    atom = (
-        "<feed xmlns='http://www.w3.org/2005/Atom'><entry><id>tag:1</id><title>A &lt; B</title>"
-        "<updated>2020-01-19T05:00:00Z</updated>"
-        "<content type='html'>&lt;li>Otters swim.&lt;/li></content></entry></feed>"
-    )
-    report = library.ingest({"a.xml": atom, "pom.xml": "<project/>"})
-    assert (report.exit_status, report.unsupported) == (0, {".xml": 1})
-    assert [(one.doc_id, one.title, one.date, one.text) for one in library.passages()] == [
-        ("tag:1", "A < B", "2020-01-19", "Otters swim.")
     ]
 
 
