@@ -14,7 +14,13 @@ READERS_VERSION = 2  # of what all readers share; raise it to have the next inge
 
 MAX_FILE_BYTES = 200_000_000
 MAX_MARKUP_BYTES = 50_000_000  # a parsed tree takes many times the size of its text
+MAX_MESSAGE_BYTES = 100_000_000  # of text that carries its pictures or attachments within it
 MAX_STREAMED_BYTES = 20_000_000_000
+
+_SOURCE_CODE = (
+    ".py .js .jsx .mjs .ts .tsx .java .kt .scala .c .h .cc .cpp .hpp .cs .go .rs .swift .rb .php .pl .lua .r"
+    " .jl .dart .ex .hs .sh .bash .ps1 .sql"
+)
 
 
 class Reader(NamedTuple):
@@ -27,10 +33,17 @@ class Reader(NamedTuple):
 READERS = (
     Reader("text", 2, ".txt .text"),
     Reader("markdown", 2, ".md .markdown .mdown .mdx", MAX_MARKUP_BYTES),
-    Reader("restructured", 1, ".rst"),
+    Reader("restructured", 2, ".rst", MAX_MARKUP_BYTES),
+    Reader("asciidoc", 1, ".adoc .asciidoc", MAX_MARKUP_BYTES),
     Reader("html", 2, ".html .htm .xhtml", MAX_MARKUP_BYTES),
     Reader("feed", 2, ".rss .atom .rdf .xml", MAX_MARKUP_BYTES),
     Reader("epub", 2, ".epub"),
+    Reader("rtf", 1, ".rtf", MAX_MESSAGE_BYTES),
+    Reader("mail", 1, ".eml", MAX_MESSAGE_BYTES),
+    Reader("mail", 1, ".mbox", MAX_STREAMED_BYTES),
+    Reader("notebook", 1, ".ipynb", MAX_MESSAGE_BYTES),
+    Reader("subtitles", 1, ".srt .vtt", MAX_MARKUP_BYTES),
+    Reader("code", 1, _SOURCE_CODE, MAX_MARKUP_BYTES),
     # Pages and pictures
     Reader("pdf", 1, ".pdf"),
     # Office documents and records

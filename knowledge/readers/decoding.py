@@ -24,6 +24,7 @@ _SUPERSETS = {
     "shift_jis": "cp932",
     "euc_kr": "cp949",
 }
+_DECLARATION = re.compile(rb"""<(?:meta|\?xml)[^<>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _CONTROL = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f]")
 _STRAY = re.compile(r"[\udc80-\udcff]")
 _STRAY_WORD = re.compile(r"([\udc80-\udcff])(?!\1)[\udc80-\udcff]{2,}")
@@ -62,6 +63,20 @@ def decode(content: bytes, encoding: str | None = None, errors: str | None = Non
     codec, usual_errors = _codec(content[:_SAMPLE_BYTES], encoding)
     with explained_decoding(codec):
         return io.TextIOWrapper(io.BytesIO(content), codec, errors or usual_errors).read().replace("\0", " ")
+
+
+def decode_markup(content: bytes, encoding: str | None = None) -> str:
+    """HTML or XML. A file saved again as UTF-8 often keeps its old declaration, which then does not count."""
+    declared = _DECLARATION.search(content, 0, 8192)
+    if declared and not encoding and content.decode(errors="ignore").encode() != content:
+        encoding = known_encoding(declared[1].decode())
+    return decode_stated(content, encoding)
+
+
+def decode_stated(content: bytes, label: str | None) -> str:
+    """As browsers and mail programs do: an unknown label is passed over, and a bad byte costs only itself."""
+    encoding = known_encoding(label)
+    return decode(content, encoding, None if encoding in (None, "utf-8") else "replace")
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

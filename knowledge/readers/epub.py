@@ -14,6 +14,7 @@ from knowledge.dates import parse_date
 from knowledge.documents import Block, Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers.archives import check_archive, parse_xml
+from knowledge.readers.decoding import decode_markup
 from knowledge.readers.markup import add_tree, parse_html
 from knowledge.readers.outline import Outline
 
@@ -25,7 +26,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
         package = parse_xml(book.read(package_path))
         members = {item.get("id"): item.get("href") for item in package.iterfind(".//{*}item")}
         encrypted = _encrypted_members(book)
-        sections: list[Block] = []
+        blocks: list[Block] = []
         for number, reference in enumerate(package.iterfind(".//{*}itemref"), 1):
             href = unquote(members.get(reference.get("idref"), ""))
             member = posixpath.normpath(posixpath.join(posixpath.dirname(package_path), href))
@@ -36,8 +37,10 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
                 continue
             outline = Outline(f"section {number}")
             add_tree(outline, _chapter(book.read(member)))
-            sections += outline.blocks()
-    document = Document(sections, package.findtext(".//{*}title", "").strip() or path.stem, url=reading.url)
+            blocks += outline.blocks()
+    document = Document(blocks, package.findtext(".//{*}title", "").strip() or path.stem, url=reading.url)
+    authors = ", ".join(creator.text.strip() for creator in package.iterfind(".//{*}creator") if creator.text)
+    document.metadata = {"author": authors} if authors else None
     with contextlib.suppress(UserError):
         document.date = parse_date(package.findtext(".//{*}date", ""))
     yield document
@@ -48,7 +51,7 @@ def _chapter(content: bytes) -> Any:
         # XHTML allows <title/>, which an HTML parser would leave open, so write such tags out first.
         html = lxml.etree.tostring(parse_xml(content), method="c14n").decode()
     except lxml.etree.LxmlError:
-        html = content.decode(errors="replace")
+        html = decode_markup(content)
     return parse_html(html.replace("<br></br>", "<br>"))
 
 

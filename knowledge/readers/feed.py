@@ -1,7 +1,9 @@
 """RSS and Atom: a document for each item."""
 
+import hashlib
 import io
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,27 +14,51 @@ import feedparser
 from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers import UnsupportedFile, extension
+from knowledge.readers.decoding import decode_markup
 from knowledge.readers.markup import add_tree, parse_html, plain_text
 from knowledge.readers.outline import Outline
 
 
 def read(path: Path, reading: ReadContext) -> Iterator[Document]:
-    charset = f"; charset={reading.options.encoding}" if reading.options.encoding else ""
-    headers = {"content-type": f"application/xml{charset}"}
+    refusal = UnsupportedFile if extension(path) == ".xml" else UserError
+    try:
+        content = decode_markup(path.read_bytes(), reading.options.encoding).encode()
+    except UserError as error:
+        raise refusal(str(error)) from None
+    headers = {"content-type": "application/xml; charset=utf-8"}
     # Given a string, feedparser would open it as a path or URL.
-    feed = feedparser.parse(io.BytesIO(path.read_bytes()), response_headers=headers, sanitize_html=False)
+    feed = feedparser.parse(
+        io.BytesIO(content), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
+    )
     if not feed.get("version"):
-        error = UnsupportedFile if extension(path) == ".xml" else UserError
-        raise error("is not an RSS or Atom feed, and other XML is not read")
+        raise refusal("is not an RSS or Atom feed, and other XML is not read")
     if feed.bozo and not feed.entries:
         raise UserError(f"is a damaged feed ({feed.bozo_exception})")
-    keys = set()
-    for entry in feed.entries:
-        item = _item(entry, reading.url)
-        if item.feed_key in keys:  # some feeds give all their items one link
-            item.feed_key = f"{item.feed_key} {item.title}"
-        keys.add(item.feed_key)
-        yield item
+    items = [_item(entry, reading.url) for entry in feed.entries]
+    # Some feeds give all their items one link, and some one title too. What tells them apart then must not
+    # depend on their order, since each new item pushes the others down.
+    _tell_apart(
+        items,
+        [f"{_moment(entry) or ''} {item.title}" for entry, item in zip(feed.entries, items, strict=True)],
+    )
+    _tell_apart(items, [_digest(item) for item in items])
+    yield from items
+
+
+def _tell_apart(items: list[Document], marks: list[str]) -> None:
+    counts = Counter(item.feed_key for item in items)
+    for item, mark in zip(items, marks, strict=True):
+        if counts[item.feed_key] > 1:
+            item.feed_key = f"{item.feed_key} {mark}"
+
+
+def _digest(item: Document) -> str:
+    return hashlib.sha256(repr([block.text for block in item.blocks]).encode()).hexdigest()[:16]
+
+
+def _moment(entry: Any) -> str | None:
+    parsed = entry.get("published_parsed") or dict(entry).get("updated_parsed")
+    return time.strftime("%Y-%m-%d %H:%M:%S", parsed).zfill(19) if parsed else None
 
 
 def _item(entry: Any, feed_url: str | None) -> Document:
@@ -43,14 +69,14 @@ def _item(entry: Any, feed_url: str | None) -> Document:
     if _is_html(body):
         add_tree(outline, parse_html(body["value"]))
     else:
-        outline.paragraph(body.get("value", ""))
+        outline.add("text", body.get("value", ""))
     if not outline.blocks():
         outline.paragraph(title)
-    moment = entry.get("published_parsed") or dict(entry).get("updated_parsed")
-    date = time.strftime("%Y-%m-%d", moment).zfill(10) if moment else None
+    date = (_moment(entry) or "")[:10] or None
     link = urljoin(feed_url or "", entry["link"]) if entry.get("link") else None
     key = entry.get("id") or link or f"{date} {title or body.get('value', '')[:200]}"
-    return Document(outline.blocks(), title, date, link, doc_id=key, feed_key=key)
+    metadata = {"author": entry["author"]} if entry.get("author") else None
+    return Document(outline.blocks(), title, date, link, doc_id=key, feed_key=key, metadata=metadata)
 
 
 def _title(detail: Mapping[str, str]) -> str:

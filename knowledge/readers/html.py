@@ -7,13 +7,12 @@ from typing import Any
 
 from knowledge.documents import Document, ReadContext
 from knowledge.readers.article import as_page, find_article, trafilatura
-from knowledge.readers.decoding import decode, known_encoding
+from knowledge.readers.decoding import decode_markup
 from knowledge.readers.markup import parse_html, tree_parts
 from knowledge.readers.outline import Outline
 from knowledge.readers.parts import add_parts
 from knowledge.readers.trees import drop
 
-_DECLARED_ENCODING = re.compile(rb"""<(?:meta|\?xml)[^<>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _LEGAL_NOTICE = re.compile(r"\s*(copyright\s*(©|\(c\)|\d{4})|©)", re.IGNORECASE)
 _OPENING_CHARACTERS = 300_000  # a page's metadata is looked for in so much of it
 # A wider search takes any date on the page, such as the year of its copyright line.
@@ -21,7 +20,7 @@ _DATE_SEARCH = {"extensive_search": False, "original_date": True}
 
 
 def read(path: Path, reading: ReadContext) -> Iterator[Document]:
-    html = _decode_page(path.read_bytes(), reading.options.encoding)
+    html = decode_markup(path.read_bytes(), reading.options.encoding)
     metadata = _metadata(parse_html(html[:_OPENING_CHARACTERS]), reading.url)
     parts = tree_parts(find_article(parse_html(html)))
     if len(parts) > 1 and _LEGAL_NOTICE.match(parts[-1].text):
@@ -32,14 +31,6 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     document = Document(outline.blocks(), title, metadata.date, reading.url or metadata.url)
     document.metadata = {"author": metadata.author} if metadata.author else None
     yield document
-
-
-def _decode_page(page: bytes, encoding: str | None) -> str:
-    """Pages saved again as UTF-8 often keep their old declaration, so that counts only if they are not."""
-    declared = _DECLARED_ENCODING.search(page, 0, 8192)
-    if declared and not encoding and page.decode(errors="ignore").encode() != page:
-        encoding = known_encoding(declared[1].decode())
-    return decode(page, encoding, "replace" if known_encoding(encoding) not in (None, "utf-8") else None)
 
 
 def _metadata(tree: Any, url: str | None) -> Any:

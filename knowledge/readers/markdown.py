@@ -9,14 +9,11 @@ from typing import Any
 
 import cmarkgfm
 
-from knowledge.dates import parse_date
 from knowledge.documents import Document, ReadContext
-from knowledge.errors import UserError
 from knowledge.readers.decoding import read_text
 from knowledge.readers.front_matter import split_front_matter
 from knowledge.readers.markup import parse_html, tree_parts
-from knowledge.readers.outline import Outline
-from knowledge.readers.parts import Part, add_parts
+from knowledge.readers.parts import Part, document_from
 
 _OPTIONS = (
     cmarkgfm.Options.CMARK_OPT_UNSAFE  # passes HTML through, to be read as text like the rest
@@ -65,17 +62,9 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     ]
     under_title = int(bool(parts) and parts[0].kind == "heading")  # they describe what the title names
     parts[under_title:under_title] = shown
-    outline = Outline()
-    add_parts(outline, parts)
-    title = metadata.get("title") or outline.title or path.stem
-    document = Document(outline.blocks(), title, url=reading.url or metadata.get("url"), metadata=metadata)
-    dated_name = _DATED_NAME.match(path.name)  # the way of Jekyll and of daily notes
-    if date := metadata.get("date") or (dated_name and dated_name[0]):
-        try:
-            document.date = parse_date(date, reading.options.date_order)
-        except UserError as error:
-            reading.fail(f"was read without its date: {error}")
-    yield document
+    if dated_name := _DATED_NAME.match(path.name):  # the way of Jekyll and of daily notes
+        metadata.setdefault("date", dated_name[0])
+    yield document_from(parts, path, reading, metadata)
 
 
 def markdown_parts(text: str) -> list[Part]:

@@ -13,7 +13,7 @@ class Outline:
 
     def __init__(self, location: str = "") -> None:
         self.title = ""  # the document's first heading, if nothing came before it
-        self._location = location
+        self.location = location
         self._blocks: list[Block] = []
         self._headings: dict[int, str] = {}
         self._path = ""
@@ -45,7 +45,7 @@ class Outline:
     ) -> None:
         if not text.strip():
             return
-        location = self._location
+        location = self.location
         if not location and line is None and self._headings:
             location = f"§ {next(reversed(self._headings.values()))}"
         self._blocks.append(Block(text, location, self._path, line, kind, table, cells))
@@ -54,7 +54,7 @@ class Outline:
     def move_to(self, location: str) -> None:
         """Begin a new page, under the same headings."""
         self._keep_bare_heading(0)
-        self._location = location
+        self.location = location
 
     def blocks(self) -> list[Block]:
         self._keep_bare_heading(0)

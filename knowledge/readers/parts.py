@@ -2,9 +2,13 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from knowledge.dates import parse_date
+from knowledge.documents import Document, ReadContext
+from knowledge.errors import UserError
 from knowledge.readers.outline import Outline
 from knowledge.readers.tables import add_table
 
@@ -24,6 +28,23 @@ class Part(NamedTuple):
     level: int = 0  # of a heading
     rows: Rows = ()  # of a table
     header_rows: int | None = None  # of a table, if the file marks them
+
+
+def document_from(
+    parts: Iterable[Part], path: Path, reading: ReadContext, metadata: Mapping[str, str]
+) -> Document:
+    """A file's document. Its title, date and URL come from its metadata, if that has them."""
+    outline = Outline()
+    add_parts(outline, parts)
+    title = metadata.get("title") or outline.title or path.stem
+    document = Document(outline.blocks(), title, url=reading.url or metadata.get("url"))
+    document.metadata = {name: value for name, value in metadata.items() if value}
+    if date := metadata.get("date"):
+        try:
+            document.date = parse_date(date, reading.options.date_order)
+        except UserError as error:
+            reading.fail(f"was read without its date: {error}")
+    return document
 
 
 def add_parts(outline: Outline, parts: Iterable[Part]) -> None:
