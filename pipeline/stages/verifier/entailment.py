@@ -1,6 +1,7 @@
 """The verify stage: let through only what the evidence supports."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -9,7 +10,7 @@ import numpy as np
 from knowledge.search.analysis import terms
 from knowledge.sentences import sentence_spans
 from pipeline.runtime.encoders import Encoder
-from pipeline.stages.evidence import Evidence
+from pipeline.stages.evidence import Evidence, Span
 from pipeline.stages.generator import Draft
 from pipeline.stages.history.wording import as_statement
 from pipeline.stages.request import Request
@@ -158,6 +159,14 @@ class EntailmentVerifier:
             if self._judge(evidence.text, as_statement(request.message))[label] >= LEAST_POLAR_AGREEMENT:
                 return Verdict(draft.text)
         return Verdict(claim)
+
+    def supports(self, claim: str, spans: Sequence[Span]) -> tuple[Span, ...]:
+        return next(((span,) for span in spans if not self.object_to(claim, span.subject, span.text)), ())
+
+    def yes_or_no(self, request: Request, span: Span) -> str:
+        odds = self._judge(f"{span.subject}. {span.text}", as_statement(request.message))
+        sure = {"yes": odds["entailment"], "no": odds["contradiction"]}
+        return next((word for word, share in sure.items() if share >= LEAST_POLAR_AGREEMENT), "")
 
     def object_to(self, claim: str, subject: str, quote: str) -> str:
         """Why the quote doesn't support the claim. Empty if it does."""
