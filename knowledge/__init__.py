@@ -2,7 +2,7 @@
 
 from knowledge.documents import ReadOptions
 from knowledge.errors import UserError
-from knowledge.home import data_home, default_directory
+from knowledge.home import data_home, default_directory, private_data_home
 from knowledge.ingestion.report import IngestReport, Progress
 from knowledge.ingestion.sync import ingest, refresh, remove
 from knowledge.results import DocumentSummary, Filters, Hit, Passage, Section, SourceSummary, StoredTable
@@ -24,6 +24,7 @@ __all__ = [
     "data_home",
     "default_directory",
     "ingest",
+    "private_data_home",
     "refresh",
     "remove",
 ]

@@ -4,12 +4,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from knowledge.paths import without_credentials
+
+HOW_TO_FORGET = "forget it with `groundchat kb remove`"
+
 
 class Progress(NamedTuple):
     source: str
     sources_done: int
     sources_total: int
     passages: int
+    step: str = ""  # what a slow reader is at: "page 3 of 40 (OCR)"
 
 
 class Note(NamedTuple):
@@ -31,6 +36,13 @@ class IngestReport:
     unsupported: Counter[str] = field(default_factory=Counter)  # by file extension
     failures: list[Note] = field(default_factory=list)
     warnings: list[Note] = field(default_factory=list)
+
+    def warn(self, source: str, message: str) -> None:
+        self.warnings.append(Note(without_credentials(source), without_credentials(message)))
+
+    def fail(self, source: str, message: str, *, unread: bool = True) -> None:
+        self.unread += unread
+        self.failures.append(Note(without_credentials(source), without_credentials(message)))
 
     @property
     def exit_status(self) -> int:

@@ -11,12 +11,22 @@ from knowledge import readers
 from knowledge.dates import DATE_ORDERS
 from knowledge.documents import ReadOptions
 from knowledge.errors import UserError
-from knowledge.ingestion.report import IngestReport, Note, Progress
+from knowledge.ingestion.report import HOW_TO_FORGET, IngestReport, Progress
+from knowledge.ingestion.survey import Survey
 from knowledge.ingestion.updating import update_source
-from knowledge.ingestion.walking import list_files
-from knowledge.paths import as_sources, canonical, is_url, is_within, matching_paths
+from knowledge.paths import (
+    ancestors,
+    as_sources,
+    canonical,
+    check_url,
+    is_url,
+    is_within,
+    matching_paths,
+    without_credentials,
+)
 from knowledge.readers.decoding import check_encoding
 from knowledge.storage import database
+from knowledge.storage.mending import LOST_MESSAGE, Mending
 from knowledge.storage.writer import StoredSource, Writer, open_writer
 
 ProgressCallback = Callable[[Progress], None]
@@ -43,14 +53,17 @@ def ingest(
     if encoding:
         check_encoding(encoding)
     options = ReadOptions(text_field, encoding, date_order, follow_links)
-    roots = {canonical(source): str(source) for source in as_sources(sources)}
+    sources = as_sources(sources)
+    for source in sources:
+        if is_url(str(source)):
+            check_url(str(source))
+    roots = {canonical(source): without_credentials(str(source)) for source in sources}
     for root, given in roots.items():
         if root != root.encode(errors="replace").decode():
             raise UserError(f"The name {given!r} is not valid UTF-8; rename it.")
         if not given or not (is_url(root) or os.path.exists(root)):  # noqa: PTH110 (never raises)
             raise UserError(
-                f"{given!r} does not exist, so nothing was changed; check the path, "
-                "or forget it with `groundchat kb remove`."
+                f"{given!r} does not exist, so nothing was changed; check the path, or {HOW_TO_FORGET}."
             )
     return _synchronise(list(roots), directory, options, progress)
 
@@ -72,10 +85,11 @@ def remove(sources: str | Path | Iterable[str | Path], directory: str | Path) ->
         for path in doomed & stored.keys():
             writer.delete_source(stored[path])
             report.removed += 1
-        for root in sorted(roots.keys() - doomed):
-            if any(is_within(path, root) and Path(path).exists() for path in doomed):
-                message = "still has what you removed, and its next ingest or refresh will bring that back"
-                report.warnings.append(Note(root, message))
+        around = {folder for path in doomed if os.path.exists(path) for folder in ancestors(path)}  # noqa: PTH110
+        for root in sorted(around & roots.keys() - doomed):
+            report.warn(
+                root, "still has what you removed, and its next ingest or refresh will bring that back"
+            )
         report.documents, report.passages = database.totals(writer.connection)
     return report
 
@@ -107,126 +121,79 @@ def _synchronise(
     options: ReadOptions,
     progress: ProgressCallback | None,
 ) -> IngestReport:
-    with open_writer(Path(directory).expanduser()) as writer:
-        mirror = _Mirror(writer, canonical(directory), options, progress)
-        return mirror.run(list(writer.roots()) if roots is None else roots)
+    """Roots of None stands for all that were ever ingested."""
+    report = IngestReport()
+    with open_writer(Path(directory).expanduser(), mend=True) as writer:
+        if roots is not None:
+            _Run(writer, Survey(writer, canonical(directory), options, report), report, progress).run(roots)
+        if roots is None or writer.mending:
+            others = sorted(writer.roots().keys() - set(roots or ()))
+            survey = Survey(writer, canonical(directory), ReadOptions(), report)
+            _Run(writer, survey, report, progress).run(others)
+        if writer.mending:
+            _report_mending(writer, writer.mending, report)
+        report.documents, report.passages = database.totals(writer.connection)
+    return report
 
 
-class _Mirror:
-    """One run of ingest."""
+def _report_mending(writer: Writer, mending: Mending, report: IngestReport) -> None:
+    caveat = "" if mending.complete else " What came from sources that are gone may be missing."
+    report.warn(
+        database.DATABASE_NAME,
+        f"was damaged, and has been mended from what could be read and from its sources.{caveat} "
+        f"The damaged file is kept as {mending.damaged_copy}",
+    )
+    sources = writer.sources()
+    for path in dict.fromkeys(mending.lost):
+        # A file that was read again is whole. A feed has back only the items that it still lists.
+        if path in sources and (
+            LOST_MESSAGE in sources[path].notes or "" not in writer.part_stamps(sources[path])
+        ):
+            report.fail(sources[path].name, f"{LOST_MESSAGE}, and may not all be back", unread=False)
+
+
+class _Run:
+    """Reads the sources that a survey finds."""
 
     def __init__(
-        self, writer: Writer, directory: str, options: ReadOptions, progress: ProgressCallback | None
+        self, writer: Writer, survey: Survey, report: IngestReport, progress: ProgressCallback | None
     ) -> None:
         self._writer = writer
-        self._directory = directory
-        self._given_options = options.given()
+        self._survey = survey
+        self._report = report
         self._progress = progress
-        self._stored = writer.sources()
-        self._root_options = writer.roots()
-        self._found: dict[str, StoredSource] = {}
-        self._unsupported: set[str] = set()
-        self._report = IngestReport()
         self._position = Progress("", 0, 0, 0)
         writer.on_progress = self._show_progress
 
-    def run(self, roots: Sequence[str]) -> IngestReport:
-        for root in roots:
-            self._survey(root)
+    def run(self, roots: Sequence[str]) -> None:
+        self._survey.run(roots)
         last_commit = time.monotonic()
-        for done, source in enumerate(self._found.values()):
-            self._position = Progress(source.name, done, len(self._found), 0)
+        for done, source in enumerate(self._survey.found.values()):
+            self._position = Progress(without_credentials(source.name), done, len(self._survey.found), 0)
             self._show_progress()
             self._update(source)
             if time.monotonic() - last_commit > _COMMIT_SECONDS:
                 self._writer.commit()
                 last_commit = time.monotonic()
-        self._report.unsupported.update(
-            readers.extension(path) or "no extension" for path in self._unsupported
-        )
-        self._report.documents, self._report.passages = database.totals(self._writer.connection)
-        return self._report
-
-    def _survey(self, root: str) -> None:
-        """Queue the root's sources, and delete those that have gone from it."""
-        options = self._with_given_options(self._root_options.get(root, "{}"))
-        if is_url(root):
-            self._queue(root, root, options)
-        elif Path(root).is_dir():
-            self._survey_folder(root, options)
-        elif not Path(root).exists():
-            self._survey_missing(root)
-            return
-        elif not readers.is_supported(root, named=True):
-            self._fail(Path(root).name, readers.unsupported_message(root))
-            return
-        elif not self._queue(root, Path(root).name, options):
-            return
-        self._writer.save_root(root, options)
-        self._root_options[root] = options
-
-    def _survey_missing(self, root: str) -> None:
-        """A missing folder may be an unplugged drive, so it stays. A missing file was deleted."""
-        if root in self._stored and Path(root).parent.is_dir():
-            self._delete(root)
-        elif not any(is_within(root, other) and Path(other).is_dir() for other in self._root_options):
-            self._fail(root, "is missing, so its passages are kept; forget it with `groundchat kb remove`")
-            return
-        self._writer.delete_root(root)
-
-    def _delete(self, path: str) -> None:
-        self._writer.delete_source(self._stored.pop(path))
-        self._report.removed += 1
-
-    def _survey_folder(self, root: str, options: str) -> None:
-        listing = list_files(root, self._directory)
-        name_start = len(str(Path(root).parent).rstrip(os.sep)) + 1
-        for path in listing.files:
-            if readers.is_supported(path) or path in self._stored:
-                self._queue(path, path[name_start:], options)
-            else:
-                self._unsupported.add(path)
-        for link in listing.linked_folders:
-            self._report.warnings.append(Note(link[name_start:], "is a link to a folder; ingest it by name"))
-        for folder, reason in listing.unlistable.items():
-            self._fail(folder[name_start:], f"cannot be listed ({reason}), so its passages are kept")
-        # A hidden file or folder that was ingested by name is not this walk's to delete.
-        inner_roots = [other for other in self._root_options if other != root and is_within(other, root)]
-        for path in self._stored.keys() - self._found.keys():
-            if not is_within(path, root) or any(is_within(path, folder) for folder in listing.unlistable):
-                continue
-            if not (any(is_within(path, other) for other in inner_roots) and Path(path).exists()):
-                self._delete(path)
-
-    def _queue(self, path: str, name: str, options: str) -> bool:
-        if not path.isascii() and path != path.encode(errors="replace").decode():
-            self._fail(name, "its name is not valid UTF-8; rename it")
-            return False
-        self._found.setdefault(path, self._stored.get(path) or StoredSource(None, path, name, options))
-        return True
-
-    def _with_given_options(self, options: str) -> str:
-        if not self._given_options:
-            return options
-        merged = {
-            name: value for name, value in (orjson.loads(options) | self._given_options).items() if value
-        }
-        return orjson.dumps(merged, option=orjson.OPT_SORT_KEYS).decode()
+        kinds = (readers.extension(path) or "no extension" for path in self._survey.unsupported)
+        self._report.unsupported.update(kinds)
 
     def _update(self, source: StoredSource) -> None:
         """Read one source again if it may have changed, and report on it."""
-        options = self._with_given_options(source.options)
+        options = self._survey.with_given_options(source.options)
         if options != source.options:
             source.options, source.stamp, source.digest = options, "", ""
         is_new = source.id is None
         changed = update_source(self._writer, source)
         notes = orjson.loads(source.notes)
-        is_root = source.path in self._root_options
+        is_root = source.path in self._survey.roots
         if notes.get("unsupported") and not is_root:
-            self._unsupported.add(source.path)
+            self._survey.unsupported.add(source.path)
             return
-        self._report.failures += [Note(source.name, message) for message in notes.get("failures", ())]
-        self._report.warnings += [Note(source.name, message) for message in notes.get("warnings", ())]
+        for message in notes.get("failures", ()):
+            self._report.fail(source.name, message, unread=False)
+        for message in notes.get("warnings", ()):
+            self._report.warn(source.name, message)
         if notes.get("unread"):
             self._report.unread += 1
             if is_new and is_root:  # a mistyped URL should not fail every later refresh
@@ -239,10 +206,6 @@ class _Mirror:
         else:
             self._report.unchanged += 1
 
-    def _fail(self, name: str, message: str) -> None:
-        self._report.unread += 1
-        self._report.failures.append(Note(name, message))
-
-    def _show_progress(self) -> None:
+    def _show_progress(self, step: str = "") -> None:
         if self._progress:
-            self._progress(self._position._replace(passages=self._writer.passages_written))
+            self._progress(self._position._replace(passages=self._writer.passages_written, step=step))

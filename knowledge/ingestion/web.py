@@ -1,16 +1,20 @@
 """Fetching pages and feeds, within limits of time and size."""
 
+import codecs
 import ipaddress
 import re
 import socket
 import time
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
 
 from knowledge import readers
 from knowledge.errors import UserError
+from knowledge.readers.decoding import known_encoding
 
 MAX_DOWNLOAD_BYTES = 50_000_000
 SILENCE_SECONDS = 15.0
@@ -30,12 +34,26 @@ _EXTENSIONS = {
     f"{_OFFICE}.presentationml.presentation": ".pptx",
     f"{_OFFICE}.spreadsheetml.sheet": ".xlsx",
 }
+_CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_LOGIN_ADDRESS = re.compile(
+    r"(?:^|[/.]|/wp-|service)(?:log[_-]?[io]n|sign[_-]?[io]n|sso|saml2?|oauth2?|authorize)(?:$|[/.;])",
+    re.IGNORECASE,
+)
+_PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]*\btype\s*=\s*["']?password""", re.IGNORECASE)
 # Servers label feeds in many ways, so the first element decides.
 _FEED_START = re.compile(rb"[^<]*(?:<[?!][^>]*>\s*)*<(?:rss|feed|rdf:RDF)\b")
 
 
-def download(url: str, folder: Path, *, linked_from: str | None = None) -> tuple[Path, str | None]:
-    """Save the URL in `folder`, under a name that tells its format. Also returns the stated charset.
+class Download(NamedTuple):
+    path: Path  # named so as to tell its format
+    charset: str | None  # as the server states it
+    conditions: dict[str, str]  # the headers that ask for it again only if it has changed
+
+
+def download(
+    url: str, folder: Path, conditions: Mapping[str, str] | None = None, *, linked_from: str | None = None
+) -> Download | None:
+    """Save the URL in `folder`. None if it has not changed since the download that gave the `conditions`.
 
     A link found on a public site, `linked_from`, may not lead into the user's own network.
     """
@@ -55,18 +73,40 @@ def download(url: str, folder: Path, *, linked_from: str | None = None) -> tuple
                 headers={"User-Agent": "groundchat"},
                 event_hooks={"request": [check_host]},
             ) as client,
-            client.stream("GET", url) as response,
+            client.stream("GET", url, headers=conditions) as response,
         ):
+            if conditions and response.status_code == httpx.codes.NOT_MODIFIED:
+                return None
             content = _content(response, deadline)
     except httpx.TimeoutException:
         raise UserError(f"timed out after {SILENCE_SECONDS:g} seconds of silence; try again later") from None
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, ImportError) as error:
         raise UserError(f"could not be fetched ({error}); check the address and the network") from None
+    if _is_login_page(response, content):
+        page = f"{response.url.host}{response.url.path}"
+        raise UserError(
+            f"leads to a login page ({page}); save the page from your browser, and ingest the file"
+        )
     name = PurePosixPath(response.url.path)
     stem = re.sub(r"[^\w -]", "_", name.stem or response.url.host)[:60]
     path = folder / (stem + _extension(response, name, content))
     path.write_bytes(content)
-    return path, response.charset_encoding if response.encoding == response.charset_encoding else None
+    stated = {condition: response.headers.get(header, "") for header, condition in _CONDITIONS.items()}
+    usable = {condition: value for condition, value in stated.items() if value and value.isascii()}
+    # In browsers too, a byte order mark outranks the header.
+    has_mark = content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return Download(path, None if has_mark else known_encoding(response.charset_encoding), usable)
+
+
+def _is_login_page(response: httpx.Response, content: bytes) -> bool:
+    """Whether a redirect led to a page named as a login, or a temporary one to a password field."""
+    if not response.history:
+        return False
+    asked, given = (f"{url.host}{url.path}".rstrip("/") for url in (response.history[0].url, response.url))
+    if asked == given or _LOGIN_ADDRESS.search(asked):
+        return False
+    is_temporary = any(step.status_code not in (301, 308) for step in response.history)
+    return bool(_LOGIN_ADDRESS.search(given) or (is_temporary and _PASSWORD_FIELD.search(content)))
 
 
 def _content(response: httpx.Response, deadline: float) -> bytes:
@@ -87,6 +127,10 @@ def _content(response: httpx.Response, deadline: float) -> bytes:
             raise too_large
         if time.monotonic() > deadline:
             raise UserError(f"timed out: it took over {TOTAL_SECONDS:g} seconds; download it first")
+    if not content.strip():
+        raise UserError(
+            f"the server answered {response.status_code} {response.reason_phrase}, with nothing in it"
+        )
     return bytes(content)
 
 

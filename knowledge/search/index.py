@@ -159,7 +159,7 @@ def rebuild_index(folder: Path, connection: sqlite3.Connection, revision: str) -
     """Index every passage afresh. The caller holds the writer's lock, or owns the folder."""
     (folder / _MARKER).unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
     with contextlib.closing(IndexWriter(folder)) as writer:
         for row in connection.execute(
             "SELECT p.id, d.part, d.date, d.title, p.heading, p.text "

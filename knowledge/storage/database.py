@@ -8,18 +8,33 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from knowledge.errors import UserError
-from knowledge.storage import schema
+from knowledge.storage import permissions, schema
 from knowledge.storage.schema import APPLICATION_ID, FORMAT_VERSION
 
 DATABASE_NAME = "knowledge.sqlite"
+ROOTS_NAME = "knowledge.roots"
 
 
-def open_for_writing(directory: Path) -> sqlite3.Connection:
+class Damaged(UserError):
+    def __init__(
+        self, directory: Path, advice: str = "`groundchat kb refresh` mends it from its sources"
+    ) -> None:
+        super().__init__(
+            f"Cannot use the knowledge base in {directory}: {DATABASE_NAME} is damaged; {advice}."
+        )
+
+
+@contextlib.contextmanager
+def open_for_writing(directory: Path) -> Iterator[sqlite3.Connection]:
     """Open the database, creating or migrating it if need be. The caller holds the writer's lock."""
+    if not (directory / DATABASE_NAME).exists():
+        (directory / DATABASE_NAME).touch(0o600)  # SQLite's side files take its permissions
     connection = sqlite3.connect(directory / DATABASE_NAME, isolation_level=None, timeout=30)
-    if _checked_format(connection, directory) < FORMAT_VERSION:
-        schema.upgrade(connection)
-    return connection
+    with contextlib.closing(connection):
+        if _checked_format(connection, directory) < FORMAT_VERSION:
+            permissions.protect(directory)
+            schema.upgrade(connection)
+        yield connection
 
 
 def open_for_reading(directory: Path) -> sqlite3.Connection | None:
@@ -34,9 +49,29 @@ def open_for_reading(directory: Path) -> sqlite3.Connection | None:
         connection.close()
         return None
     if version < FORMAT_VERSION:
+        permissions.protect(directory)
         schema.add_stand_ins(connection)
     connection.execute("PRAGMA query_only = ON")
     return connection
+
+
+def check_pages(connection: sqlite3.Connection, directory: Path) -> None:
+    """Read the whole file, since SQLite notices damage only in the pages that a query touches."""
+    (page_size,) = connection.execute("PRAGMA page_size").fetchone()
+    # The list of roots is written after the first commit, so an empty file beside it was emptied.
+    is_emptied = (directory / ROOTS_NAME).exists() and size(directory) == 0
+    # A full disk may leave half a page at the end, but then the log still has all of it.
+    is_cut = max(size(directory), 0) % page_size and size(directory, "-wal") <= 0
+    if is_emptied or is_cut or connection.execute("PRAGMA main.quick_check(1)").fetchone() != ("ok",):
+        raise Damaged(directory)
+
+
+def size(directory: Path, suffix: str = "") -> int:
+    """Of the database or a side file, in bytes; -1 if there is none."""
+    try:
+        return (directory / f"{DATABASE_NAME}{suffix}").stat().st_size
+    except FileNotFoundError:
+        return -1
 
 
 def identity(directory: Path) -> tuple[int, ...] | None:
@@ -83,8 +118,8 @@ def explained_errors(directory: Path) -> Iterator[None]:
     except (sqlite3.DatabaseError, OSError) as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            fix = f"{DATABASE_NAME} is damaged; restore it, or delete it and ingest again"
-        elif name == "SQLITE_FULL" or getattr(error, "errno", None) == errno.ENOSPC:
+            raise Damaged(directory) from error
+        if name == "SQLITE_FULL" or getattr(error, "errno", None) == errno.ENOSPC:
             fix = "the disk is full; free some space and run this again"
         else:
             fix = f"{getattr(error, 'strerror', None) or error}; check free space and permissions"

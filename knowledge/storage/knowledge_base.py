@@ -12,7 +12,7 @@ import orjson
 
 from knowledge.dates import date_range
 from knowledge.errors import UserError
-from knowledge.paths import matching_paths
+from knowledge.paths import matching_paths, without_credentials
 from knowledge.results import (
     NO_FILTERS,
     DocumentSummary,
@@ -43,6 +43,7 @@ from knowledge.storage.snapshots import write_snapshot
 from knowledge.storage.tables import rows_clause
 from knowledge.storage.view import View
 
+_MAX_BYTES_TO_CHECK = 50_000_000  # on opening; a larger base is checked by each ingest
 _MAX_QUERY_TERMS = 256
 _MAX_COPIES = 5000  # how far down the ranking to look for passages that are not copies
 
@@ -58,8 +59,10 @@ class KnowledgeBase:
         self._view = View(self.directory)
         if self.directory.is_file():
             raise UserError(f"{directory} is a file; --kb takes the folder of a knowledge base.")
-        with self._view.transaction():
-            pass  # refuse a damaged or newer database now, not at the first question
+        # Refuse a damaged or newer database now, not at the first question.
+        with self._view.transaction() as connection:
+            if database.size(self.directory) <= _MAX_BYTES_TO_CHECK:
+                database.check_pages(connection, self.directory)
 
     def __enter__(self) -> Self:
         return self
@@ -233,7 +236,11 @@ class KnowledgeBase:
         )
         return [
             SourceSummary(
-                name, path, int(documents), int(passages), tuple(orjson.loads(notes).get("failures", ()))
+                without_credentials(name),
+                without_credentials(path),
+                int(documents),
+                int(passages),
+                tuple(map(without_credentials, orjson.loads(notes).get("failures", ()))),
             )
             for name, path, documents, passages, notes in rows
         ]

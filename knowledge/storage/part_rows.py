@@ -11,7 +11,7 @@ from knowledge.storage.splitting import PassageDraft, without_controls
 from knowledge.storage.tables import TableWriter, delete_cells
 
 _PASSAGES_PER_INSERT = 2000
-_CONTENT_TABLES = ("documents", "passages", "layouts", "metadata")
+CONTENT_TABLES = ("documents", "passages", "layouts", "metadata")
 
 
 class PartRows:
@@ -56,7 +56,7 @@ class PartRows:
         self._digest.update(orjson.dumps([row[2:] for row in self._documents + self._passages]))
         self._digest.update("".join(row[1] for row in (*self._layouts, *self._metadata)).encode())
         batches = (self._documents, self._passages, self._layouts, self._metadata)
-        for table, rows in zip(_CONTENT_TABLES, batches, strict=True):
+        for table, rows in zip(CONTENT_TABLES, batches, strict=True):
             if rows:
                 self._connection.executemany(
                     f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows
@@ -73,5 +73,5 @@ class PartRows:
 
 def delete_rows(connection: sqlite3.Connection, first_id: int, last_id: int) -> None:
     delete_cells(connection, first_id, last_id)
-    for table in (*_CONTENT_TABLES, "tables"):
+    for table in (*CONTENT_TABLES, "tables"):
         connection.execute(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", (first_id, last_id))

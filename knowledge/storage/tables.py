@@ -84,8 +84,7 @@ class TableWriter:
             table.types = [self._settled(column) for column in column_types(sample, table.width)]
         if table.width not in self._widths:
             self._widths.add(table.width)
-            columns = ", ".join(["passage INTEGER PRIMARY KEY", "table_id", *_columns(table.width)])
-            self._connection.execute(f"CREATE TABLE IF NOT EXISTS rows_{table.width} ({columns})")
+            create_rows_table(self._connection, table.width)
         rows = [
             (passage_id, table.id, int(is_total_row(cells)), *cells, *map(cell_value, cells, table.types))
             for passage_id, cells in table.waiting
@@ -98,6 +97,12 @@ class TableWriter:
         if column.kind == "date" and column.ambiguous and self._date_order:
             return column._replace(day_first=self._date_order == "dmy", ambiguous=False)
         return column
+
+
+def create_rows_table(connection: sqlite3.Connection, width: int) -> str:
+    columns = ", ".join(["passage INTEGER PRIMARY KEY", "table_id", *_columns(width)])
+    connection.execute(f"CREATE TABLE IF NOT EXISTS rows_{width:d} ({columns})")
+    return f"rows_{width:d}"
 
 
 def rows_clause(table_id: int, last_id: int | None, width: int) -> str:

@@ -13,7 +13,8 @@ import orjson
 from knowledge.documents import Document
 from knowledge.errors import UserError
 from knowledge.search.index import INDEX_FOLDER, IndexWriter, open_index, rebuild_index
-from knowledge.storage import database
+from knowledge.storage import database, permissions
+from knowledge.storage.mending import Mending, mend_if_damaged, record_roots
 from knowledge.storage.part_rows import PartRows, delete_rows
 from knowledge.storage.splitting import split_blocks, without_controls
 
@@ -56,24 +57,31 @@ def writer_lock(directory: Path, wait_seconds: float) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def open_writer(directory: Path) -> Iterator["Writer"]:
-    """Commits on leaving the block; on an exception, all since the last commit is dropped."""
+def open_writer(directory: Path, *, mend: bool = False) -> Iterator["Writer"]:
+    """Commits on leaving the block; on an exception, all since the last commit is dropped.
+
+    With `mend`, a damaged database is replaced, and `Writer.mending` asks for every source to be read again.
+    """
     with database.explained_errors(directory):
-        directory.mkdir(parents=True, exist_ok=True)
-        with (
-            writer_lock(directory, _LOCK_WAIT_SECONDS),
-            contextlib.closing(database.open_for_writing(directory)) as connection,
-            contextlib.closing(Writer(connection, directory / INDEX_FOLDER)) as writer,
-        ):
-            yield writer
-            writer.commit()
+        permissions.make_folder(directory)
+        with writer_lock(directory, _LOCK_WAIT_SECONDS):
+            mending = mend_if_damaged(directory) if mend else None
+            with (
+                database.open_for_writing(directory) as connection,
+                contextlib.closing(Writer(connection, directory, mending)) as writer,
+            ):
+                yield writer
+                writer.commit()
 
 
 class Writer:
-    def __init__(self, connection: sqlite3.Connection, index_folder: Path) -> None:
+    def __init__(self, connection: sqlite3.Connection, directory: Path, mending: Mending | None) -> None:
         self.connection = connection
+        self.mending = mending
+        self._directory = directory
+        index_folder = directory / INDEX_FOLDER
         self.passages_written = 0
-        self.on_progress: Callable[[], None] = lambda: None
+        self.on_progress: Callable[[str], None] = lambda step: None
         self._next_id, self._revision = connection.execute("SELECT next_id, revision FROM state").fetchone()
         self._changed = False
         index = open_index(index_folder, self._revision)
@@ -157,6 +165,7 @@ class Writer:
             if indexing:
                 indexing.result()
         self._changed = False
+        record_roots(self._directory, self.roots())
         self.connection.execute("BEGIN")
 
     def close(self) -> None:
@@ -176,7 +185,7 @@ class Writer:
                 self.passages_written += 1
                 if rows.is_full():
                     rows.flush()
-                    self.on_progress()
+                    self.on_progress("")
             if self._next_id > first_id:
                 rows.add_document(first_id, part, self._next_id - first_id, document, title)
                 document_count += 1

@@ -1,7 +1,10 @@
 """A scratch library to ingest into, files of every format, and a local web server."""
 
+import contextlib
+import errno
 import http.server
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -10,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import knowledge
+from knowledge.storage import view
 
 GROUNDCHAT = Path(sys.executable).with_name("groundchat")
 
@@ -31,6 +35,13 @@ class Library:
         for name, content in (files or {}).items():
             self.write(name, content)
         return knowledge.ingest([self.folder], self.directory, **options)
+
+    def load_format_1(self, moved_to="/tmp/library"):
+        """Restore what the first release wrote, for sources that lay in /tmp/library."""
+        self.directory.mkdir()
+        dump = Path(__file__).with_name("format_1").joinpath("knowledge.sql").read_text()
+        with contextlib.closing(sqlite3.connect(self.directory / "knowledge.sqlite")) as connection:
+            connection.executescript(dump.replace("/tmp/library", moved_to))
 
     def open(self):
         return knowledge.KnowledgeBase(self.directory)
@@ -156,3 +167,17 @@ def site(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def forbid_writing(monkeypatch):
+    """Call it to make this process one that may only read. Tests may run as root, whom no mode stops."""
+
+    def refuse(*arguments):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    def forbid():
+        monkeypatch.setattr(os, "access", lambda path, mode, **options: not mode & os.W_OK)
+        monkeypatch.setattr(view, "writer_lock", refuse)
+
+    return forbid

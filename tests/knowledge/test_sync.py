@@ -71,8 +71,9 @@ def test_a_file_that_turns_unreadable_keeps_its_earlier_version_and_says_so(libr
 
 
 def test_a_failure_late_in_a_file_leaves_none_of_it(library):
-    rows = b"text\n" + b"Otters swim up the river and down again.\n" * 30_000 + b"caf\xe9\n"
-    assert "--encoding" in library.ingest({"a.csv": rows, "b.txt": "Otters dive."}).failures[0].message
+    rows = b"text\n" + b"Otters swim up the river and down again.\n" * 5_000 + b"caf\xe9\n"
+    report = library.ingest({"a.csv": rows, "b.txt": "Otters dive."}, encoding="euc-jp")
+    assert "--encoding" in report.failures[0].message
     assert [passage.text for passage in library.search("otters")] == ["Otters dive."] == library.texts()
 
 
@@ -81,13 +82,13 @@ def test_what_a_walk_skips(library):
     library.write("a.txt", "Otters swim.")
     (library.folder / "loop").symlink_to(library.folder)
     (library.folder / "twin.txt").symlink_to("a.txt")
-    for name in (".secret.txt", ".git/HEAD.txt", "~$a.docx", "photo.JPG", "logo.png"):
+    for name in (".secret.txt", ".git/HEAD.txt", "~$a.docx", "clip.MP4", "tune.mp3"):
         library.write(name, "Hidden.")
     for _ in range(2):
         result = library.run("ingest", "docs")
         assert result.returncode == 0 and "2 unsupported files" in result.stderr
         assert library.texts() == ["Otters swim."]
-    assert library.run("ingest", "docs/logo.png").returncode == 1
+    assert library.run("ingest", "docs/tune.mp3").returncode == 1
 
 
 def test_pipes_and_odd_names_are_reported(library):
@@ -131,6 +132,7 @@ changes = st.lists(st.tuples(st.sampled_from(NAMES), st.sampled_from(CONTENTS), 
 @given(changes=changes)
 def test_any_history_ends_as_one_fresh_ingest(new_library, changes):
     library = new_library()
+    library.write("keep.txt", "An empty folder would be taken for an unmounted disk.")
     for name, content, ingest_now in changes:
         path = library.write(name, content or "")
         if content is None:

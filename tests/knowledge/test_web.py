@@ -47,9 +47,9 @@ def test_a_public_feed_may_not_link_to_a_private_address(site, tmp_path, monkeyp
 
 def test_pages_and_files_by_url(library, site, make_pdf):
     site.pages = {"/a": ("text/html", ARTICLE), "/get": ("application/pdf", make_pdf([["Otters swim."]]))}
-    site.pages["/logo"] = "image/png", "x"
+    site.pages["/logo"] = "audio/mpeg", "x"
     report = knowledge.ingest([site.url + path for path in site.pages], library.directory)
-    assert "image/png" in report.failures[0].message
+    assert "audio/mpeg" in report.failures[0].message
     page, pdf = library.passages()
     assert (page.title, page.url, pdf.location) == ("Bridge", f"{site.url}/a", "p.1")
     refreshed = knowledge.refresh(library.directory)
@@ -90,3 +90,102 @@ def test_a_password_in_a_url_is_never_cited(library, site, make_feed):
     assert len(library.search("bridge", sources=[f"{site.url}/page"])) == 1
     assert knowledge.refresh(library.directory).unchanged == 2
     assert knowledge.remove([f"{site.url}/page"], library.directory).removed == 1
+
+
+def answer(status, body=b"", **headers):
+    def respond(request):
+        request.send_response(status)
+        for name, value in headers.items():
+            request.send_header(name.replace("_", "-"), value)
+        request.end_headers()
+        request.wfile.write(body)
+
+    return respond
+
+
+def test_no_command_prints_a_password_or_a_token(library, site, make_feed):
+    feed = make_feed(("1", "Bridge", "It shuts.", "/gone?access_token=hunter2&amp;page=2"))
+    site.pages = {
+        "/feed?token=hunter2": ("application/rss+xml", feed),
+        "/a?api_key=hunter2": ("text/html", ARTICLE),
+    }
+    signed_in = site.url.replace("//", "//me:hunter2@")
+    urls = [signed_in + path for path in (*site.pages, "/none?sig=hunter2")]
+    results = [
+        library.run("ingest", *urls, "--follow-links"),
+        library.run("kb", "list"),
+        library.run("kb", "export"),
+    ]
+    shown = "".join(result.stdout + result.stderr for result in results)
+    assert "hunter2" not in shown and "/gone?access_token=hidden&page=2" in shown
+    progress = []
+    report = knowledge.refresh(library.directory, progress=progress.append)
+    assert "hunter2" not in repr((report, progress, library.open().sources(), library.open().documents()))
+    for use, url in [
+        (knowledge.ingest, signed_in.replace("2@", "2#/@")),
+        (knowledge.remove, f"{signed_in}/x"),
+    ]:
+        with pytest.raises(knowledge.UserError) as error:
+            use([url], library.directory)
+        assert "hunter" not in str(error.value)
+    assert knowledge.remove([f"{site.url}/feed?token=hidden"], library.directory).removed == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (answer(204), "204 No Content"),
+        (answer(200), "nothing in it"),
+        (answer(302, Location="/users/sign_in?next=/a"), "login page"),
+        (answer(303, Location="/door"), "login page"),
+    ],
+)
+def test_an_empty_reply_or_a_login_page_does_not_replace_a_page(library, site, reply, cause):
+    site.pages = {
+        "/a": ("text/html", ARTICLE),
+        "/users/sign_in?next=/a": ("text/html", "<p>Welcome back.</p>"),
+        "/door": ("text/html", "<p>Who are you?</p><form><input name=p type='password'></form>"),
+    }
+    knowledge.ingest(f"{site.url}/a", library.directory)
+    before, site.pages["/a"] = library.texts(), reply
+    (failure,) = knowledge.refresh(library.directory).failures
+    assert cause in failure.message and "kb remove" in failure.message and library.texts() == before
+
+
+def test_a_page_that_has_moved_is_read_despite_a_login_box(library, site):
+    site.pages = {"/a": answer(301, Location="/b"), "/b": ("text/html", f"<input type=password>{ARTICLE}")}
+    assert knowledge.ingest(f"{site.url}/a", library.directory).added == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "condition"), [("ETag", "If-None-Match"), ("Last_Modified", "If-Modified-Since")]
+)
+def test_a_refresh_asks_only_for_changes(library, site, make_feed, monkeypatch, header, condition):
+    statuses = []
+
+    def serve(request):
+        statuses.append(304 if request.headers[condition] == "v1" else 200)
+        body = make_feed(("1", "Bridge", "It shuts.", "/a")) * (statuses[-1] == 200)
+        answer(statuses[-1], body.encode(), **{header: "v1"})(request)
+
+    site.pages["/feed"] = serve
+    knowledge.ingest(f"{site.url}/feed", library.directory)
+    assert knowledge.refresh(library.directory).unchanged == 1
+    monkeypatch.setattr(knowledge.readers, "reader_version", lambda path: "improved")
+    knowledge.refresh(library.directory)
+    assert statuses == [200, 304, 200] and library.texts() == ["It shuts."]
+
+
+@pytest.mark.parametrize(
+    ("charset", "codec"),
+    [("iso-8859-1", "cp1252"), ("us-ascii", "cp1252"), ("latin1", "utf-8-sig"), ("none", "utf-8")],
+)
+def test_charsets_follow_the_rules_of_the_web(library, site, make_feed, charset, codec):
+    text = "It costs €5 – “cheap”."
+    site.pages = {
+        "/a": (f"text/html; charset={charset}", f"<p>{text}</p>".encode(codec)),
+        "/b": (f"text/plain; charset={charset}", text.encode(codec)),
+        "/c": (f"text/xml; charset={charset}", make_feed(("1", "Fee", text, "/a")).encode(codec)),
+    }
+    knowledge.ingest([site.url + path for path in site.pages], library.directory)
+    assert library.texts() == [text] * 3
