@@ -23,8 +23,8 @@ class PartRows:
         self._tables = TableWriter(connection, date_order)
         self._documents: list[tuple[Any, ...]] = []
         self._passages: list[tuple[Any, ...]] = []
-        self._layouts: list[tuple[int, str, int | None]] = []
-        self._metadata: list[tuple[int, str]] = []
+        self._layouts: list[tuple[Any, ...]] = []
+        self._metadata: list[tuple[Any, ...]] = []
 
     def add_passage(self, passage_id: int, document_id: int, passage: PassageDraft, heading: str) -> None:
         text, first_line, layout, block = passage

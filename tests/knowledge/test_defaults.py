@@ -123,6 +123,19 @@ def test_a_refresh_does_work_in_proportion_to_its_folders(library):
     assert 5 * steps(30) > steps(150)
 
 
+def test_code_is_read_but_not_what_is_borrowed_built_or_secret(library):
+    skipped = ["vendor/x.py", "build/lib/x.py", "app.min.js", ".tox/x.py", "env/x.py", "secrets.py"]
+    files = dict.fromkeys([*skipped, "env/pyvenv.cfg"], "pin = 4417") | {
+        "credentials.json": '[{"text": "4417"}]'
+    }
+    report = library.ingest(files | {"app.py": "print('otters')", "vendor/terms.txt": "Pay in May."})
+    assert {passage.source for passage in library.passages()} == {"docs/app.py", "docs/vendor/terms.txt"}
+    assert sorted(note.source for note in report.warnings) == ["docs/credentials.json", "docs/secrets.py"]
+    knowledge.ingest(library.folder / "secrets.py", library.directory)
+    library.ingest()
+    assert len(library.search("4417")) == 1
+
+
 def test_a_slow_reader_shows_its_steps(library, monkeypatch):
     real_read, seen = readers.read_documents, []
     monkeypatch.setattr(
