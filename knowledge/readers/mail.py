@@ -96,7 +96,7 @@ def _header_text(raw: str) -> str:
         if not raw.isascii()
         else " ".join(raw.split())
     )
-    with contextlib.suppress(email.errors.HeaderParseError, LookupError, ValueError):
+    with contextlib.suppress(email.errors.MessageError, LookupError, ValueError):
         return " ".join(str(make_header(decode_header(text))).split())
     return text
 

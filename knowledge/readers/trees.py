@@ -15,7 +15,10 @@ _TOO_DEEP = lxml.etree.XPath("boolean(" + "/*" * _MAX_DEPTH + ")")
 _WRAPPERS = {"div", "font", "span", "center", "b", "i", "u", "a", "em", "strong", "small", "big", "section"}
 _PAGE_END = re.compile(rb"</(?:html|body)\s*>", re.IGNORECASE)  # browsers read on after these
 _NAME = re.compile(r"[a-z][a-z0-9-]*")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# lxml parses control characters, but refuses them in any text that is then changed.
+_NOT_XML = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[1-8]|1[124-9]|2[0-9]|3[01]|[xX]0*1?[0-8bcefBCEF]);"
+)
 
 _CLASS_RULE = re.compile(r"(?<![^{},;\s])(?:span|div|p)?\.([\w-]+)\s*\{([^{}]*)\}")
 _CONDITIONAL_RULES = re.compile(r"@[^{};@]*\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -32,7 +35,7 @@ def parse_html(html: str) -> Any:
     """A tree for a page or a fragment, however broken."""
     if (tags := html.count("<") - html.count("</")) > MAX_ELEMENTS:
         raise UserError(f"has {tags:,} elements, over the limit of {MAX_ELEMENTS:,}; split it")
-    content = _PAGE_END.sub(b"", html.encode(errors="replace")).replace(b"\f", b" ")
+    content = _PAGE_END.sub(b"", _NOT_XML.sub(" ", html).encode(errors="replace"))
     tree = _parse(content) if content.strip() else None
     if tree is None:
         return lxml.etree.Element("html")
