@@ -47,10 +47,11 @@ READERS = (
     # Pages and pictures
     Reader("pdf", 1, ".pdf"),
     # Office documents and records
-    Reader("word", 1, ".docx"),
-    Reader("slides", 1, ".pptx"),
-    Reader("corpus", 1, ".json .xlsx .xlsm"),
-    Reader("corpus", 1, ".csv .tsv .jsonl .ndjson", MAX_STREAMED_BYTES),
+    Reader("office.word", 2, ".docx .docm .dotx"),
+    Reader("office.slides", 2, ".pptx .pptm .ppsx"),
+    Reader("office.opendocument", 1, ".odt .odp"),
+    Reader("corpus", 2, ".json .xlsx .xlsm .ods"),
+    Reader("corpus", 2, ".csv .tsv .jsonl .ndjson", MAX_STREAMED_BYTES),
 )
 _BY_EXTENSION = {extension: reader for reader in READERS for extension in reader.extensions.split()}
 

@@ -1,8 +1,9 @@
-"""Checks on the zip archives that DOCX, PPTX, XLSX and EPUB files are."""
+"""Checks on the zip archives that Office, OpenDocument and EPUB files are."""
 
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from knowledge.errors import UserError
 from knowledge.readers import MAX_MARKUP_BYTES, extension
@@ -40,3 +41,16 @@ def parse_xml(content: bytes) -> Any:
     import lxml.etree
 
     return lxml.etree.fromstring(content, lxml.etree.XMLParser(resolve_entities=False))
+
+
+def stream_xml(file: IO[bytes], *tags: str) -> Iterator[Any]:
+    """The elements with these tags, each of which is dropped once the next is asked for."""
+    import lxml.etree
+
+    for _, element in lxml.etree.iterparse(
+        file, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True
+    ):
+        yield element
+        element.clear()
+        while element.getprevious() is not None:
+            del element.getparent()[0]

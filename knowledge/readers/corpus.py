@@ -12,7 +12,7 @@ from knowledge.documents import Block, Document, ReadContext, Table
 from knowledge.errors import UserError
 from knowledge.readers.grid import cell_text, row_fact
 from knowledge.readers.headers import is_figure
-from knowledge.readers.records import Record, field_key, is_table, read_grids, read_records, table_records
+from knowledge.readers.records import Record, field_key, is_table, read_records, read_sheets, table_records
 from knowledge.readers.tables import ROWS_TO_INSPECT, Entry, Row, parse_table, table_entries
 
 # For each role, the field names that may fill it, best first. Spaces, hyphens and underscores are ignored.
@@ -41,8 +41,15 @@ class Layout(NamedTuple):
 def read(path: Path, reading: ReadContext) -> Iterator[Document]:
     keys_seen: dict[str, None] = {}
     if is_table(path):
-        for sheet, rows in read_grids(path, reading):
-            yield from _grid_documents(rows, path.stem, sheet or "", reading, keys_seen)
+        for sheet in read_sheets(path, reading):
+            metadata = sheet.metadata
+            for document in _grid_documents(sheet.rows, path.stem, sheet.name, reading, keys_seen):
+                document.metadata, metadata = metadata, None  # once, since each row may be a document
+                yield document
+            if boxes := [
+                Block(text, f"{sheet.name} row {line}", sheet.name) for line, text in sheet.text_boxes
+            ]:
+                yield Document(boxes, path.stem, url=reading.url)
     else:
         yield from _json_documents(
             read_records(path, reading.options.encoding), path.stem, reading, keys_seen
@@ -180,7 +187,8 @@ def _row_documents(
 ) -> Iterator[Document]:
     """One document, or one for each row if rows have an identity or a date."""
     blocks: list[Block] = []
-    table, keys, layout = None, (), _layout((), None)
+    keys: tuple[str, ...] = ()
+    table, layout = None, _layout(keys, None)
     undated, first_problem = 0, ""
     for entry in entries:
         location = f"{unit} {entry.line}"

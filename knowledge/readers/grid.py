@@ -41,7 +41,7 @@ def on_grid(rows: Iterable[Iterable[Cell]]) -> Iterator[list[str]]:
 
 def spread(text: str, across: int) -> list[str]:
     """A cell's text for each column that it covers."""
-    text = text.strip()
+    text = cell_text(text)
     return [text] + [Continued(text)] * (min(across, _MAX_SPAN) - 1)
 
 
@@ -52,7 +52,7 @@ def own_texts(cells: Sequence[str]) -> list[str]:
 
 def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
-        return cell if type(cell) is Continued else cell.strip()
+        return cell.strip() if type(cell) is str else cell
     if isinstance(cell, float):
         return f"{cell:.15g}"  # as many digits as a spreadsheet shows
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():

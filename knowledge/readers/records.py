@@ -1,4 +1,4 @@
-"""Records from JSON Lines, JSON, CSV, TSV and XLSX, for corpora and batch input alike."""
+"""Records from JSON Lines, JSON, CSV, TSV and spreadsheets, for corpora and batch input alike."""
 
 import csv
 import functools
@@ -19,7 +19,7 @@ from knowledge.errors import UserError
 from knowledge.readers import check_size, extension
 from knowledge.readers.decoding import explained_decoding, open_text, read_text
 from knowledge.readers.headers import is_telling_name
-from knowledge.readers.tables import Row, Table, parse_table
+from knowledge.readers.tables import Row, Sheet, Table, parse_table
 
 MAX_RECORD_CHARACTERS = 50_000_000
 _SEPARATORS = ",;\t|"
@@ -62,24 +62,27 @@ def _opens_an_array(path: Path, encoding: str | None) -> bool:
 
 
 def is_table(path: Path) -> bool:
-    return extension(path) in (".csv", ".tsv", ".xlsx", ".xlsm")
+    return extension(path) in (".csv", ".tsv", ".xlsx", ".xlsm", ".ods")
 
 
 def read_tables(path: Path, encoding: str | None) -> Iterator[tuple[str | None, Table]]:
     """Each table in a file, with the name of its sheet if it has one."""
-    for sheet, rows in read_grids(path, ReadContext(ReadOptions(encoding=encoding))):
-        yield sheet, parse_table(rows)
+    for sheet in read_sheets(path, ReadContext(ReadOptions(encoding=encoding)), keep_hidden=True):
+        yield sheet.name or None, parse_table(sheet.rows)
 
 
-def read_grids(path: Path, reading: ReadContext) -> Iterator[tuple[str | None, Iterator[Row]]]:
-    """The rows of each sheet in a file, with its name if it has one."""
+def read_sheets(path: Path, reading: ReadContext, *, keep_hidden: bool = False) -> Iterator[Sheet]:
     if extension(path) in (".csv", ".tsv"):
         with open_text(path, reading.options.encoding) as file:
-            yield None, delimited_rows(file, "\t" if extension(path) == ".tsv" else ",")
-    else:
-        from knowledge.readers.spreadsheet import read_sheets
+            yield Sheet("", delimited_rows(file, "\t" if extension(path) == ".tsv" else ","))
+    elif extension(path) == ".ods":
+        from knowledge.readers.office import opendocument_sheets
 
-        yield from read_sheets(path)
+        yield from opendocument_sheets.read_sheets(path, reading, keep_hidden=keep_hidden)
+    else:
+        from knowledge.readers.office import workbook
+
+        yield from workbook.read_sheets(path, reading, keep_hidden=keep_hidden)
 
 
 def table_records(table: Table) -> Iterator[Record]:

@@ -19,7 +19,17 @@ from knowledge.readers.headers import (
 )
 from knowledge.readers.outline import Outline
 
-__all__ = ["Cell", "Row", "Table", "add_table", "on_grid", "parse_table", "row_fact", "table_entries"]
+__all__ = [
+    "Cell",
+    "Row",
+    "Sheet",
+    "Table",
+    "add_table",
+    "on_grid",
+    "parse_table",
+    "row_fact",
+    "table_entries",
+]
 
 Row = tuple[int, Sequence[Any]]  # its line or row number, and its cells
 
@@ -35,6 +45,13 @@ class Table(NamedTuple):
     header_line: int
     columns: list[str]
     rows: Iterator[tuple[int, list[str]]]
+
+
+class Sheet(NamedTuple):
+    name: str  # empty for CSV
+    rows: Iterator[Row]
+    metadata: dict[str, str] | None = None
+    text_boxes: Sequence[tuple[int, str]] = ()  # each with the row that it lies over
 
 
 class Entry(NamedTuple):
@@ -177,13 +194,13 @@ class _Body:
         self.last_row = cells
         if self._are_pairs:
             name, *values = own_texts(cells)
-            pair = [name.rstrip(":： "), "; ".join(values)]
+            pair = [name.rstrip(":： "), values[0] if len(values) == 1 else "; ".join(values)]
             return Entry(row.line, row_fact(pair[:1], pair[1:]), self._table, pair)
         text = row_fact(self._names, cells)
         if self._first or len(cells) != self._last:
             cells = [*cells, *[""] * (self._last - len(cells))][self._first : self._last]
         if Continued in map(type, cells):
-            cells = list(map(str, cells))
+            cells = [str(cell) if type(cell) is Continued else cell for cell in cells]
         return Entry(row.line, text, self._table, cells)
 
 
