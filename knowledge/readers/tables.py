@@ -246,8 +246,3 @@ def _note(row: _Filled) -> Entry:
     texts = own_texts(row.cells)
     joined = "".join(text + (" " if text.endswith(":") else "; ") for text in texts[:-1])
     return Entry(row.line, joined + texts[-1])
-
-
-def table_facts(rows: Iterable[Sequence[Any]]) -> list[str]:
-    """A table that stands inside a document, as a paragraph for each row."""
-    return [entry.text for entry in table_entries(enumerate(rows))]
