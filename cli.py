@@ -13,19 +13,20 @@ import typer
 from typer import Argument, Exit, Option
 from typer.core import TyperGroup
 
-from knowledge import Filters, UserError, default_directory
+from knowledge import Filters, UserError
+from pipeline.api import Groundchat
 from pipeline.apps.extras import require_extra
 from pipeline.apps.options import (
     AsJson,
-    Directory,
     Encoding,
     filter_options,
+    knowledge_options,
     model_options,
     shared,
     training_options,
     turn_options,
 )
-from pipeline.apps.terminal import library
+from pipeline.apps.terminal import library, notebooks
 from pipeline.apps.terminal.output import explain, tell
 from pipeline.settings import Settings
 from pipeline.training.options import TrainingOptions
@@ -57,6 +58,8 @@ app = typer.Typer(
 )
 kb_app = typer.Typer(no_args_is_help=True, help="List, export, remove or refresh what was ingested.")
 app.add_typer(kb_app, name="kb")
+notebook_app = typer.Typer(no_args_is_help=True, help="List, rename or delete named knowledge bases.")
+app.add_typer(notebook_app, name="notebook")
 
 Sources = Annotated[list[str], Argument(metavar="PATH|URL...", help="Files, folders, web pages or feeds.")]
 
@@ -70,7 +73,7 @@ def _print_version(wanted: bool) -> None:
 
 
 @app.callback()
-def groundchat(
+def common_options(
     version: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
     ] = False,
@@ -79,47 +82,57 @@ def groundchat(
 
 
 @app.command()
-@shared(settings=turn_options)
+@shared(kb=knowledge_options, settings=turn_options)
 def chat(
+    kb: Path | None,
     settings: Settings,
     paths: Annotated[
-        list[str] | None, Argument(metavar="[PATH...]", help="Ingest these, and talk about them alone.")
+        list[str] | None,
+        Argument(
+            metavar="[PATH...]", help="Talk about these alone. They are kept only with --kb or --notebook."
+        ),
     ] = None,
-    kb: Directory = None,
     name: Annotated[
         str | None, Option(metavar="TEXT", help="Keep the conversation under this name, or resume it.")
     ] = None,
+    demo: Annotated[bool, Option("--demo", help="Talk about a small fictional town.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Talk about your documents. Piped input is a message per line."""
     from pipeline.apps.terminal.chat import run_chat
 
-    raise Exit(run_chat(paths or [], kb, settings, name=name, as_json=as_json))
+    if demo and paths:
+        raise typer.BadParameter("choose either PATH or --demo")
+    with Groundchat(kb, settings) as groundchat:
+        raise Exit(
+            run_chat(groundchat, paths or [], was_named=kb is not None, demo=demo, name=name, as_json=as_json)
+        )
 
 
 @app.command()
-@shared(settings=turn_options)
+@shared(kb=knowledge_options, settings=turn_options)
 def ask(
+    kb: Path | None,
     settings: Settings,
     message: Annotated[str, Argument(help="The question, in quotes.")],
-    kb: Directory = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer one question."""
     from pipeline.apps.terminal.ask import run_ask
 
-    run_ask(message, kb, settings, as_json=as_json)
+    with Groundchat(kb, settings) as groundchat:
+        run_ask(groundchat, message, as_json=as_json)
 
 
 @app.command()
-@shared(settings=turn_options)
+@shared(kb=knowledge_options, settings=turn_options)
 def batch(
+    kb: Path | None,
     settings: Settings,
     questions: Annotated[
         Path, Argument(metavar="INPUT", help="JSON Lines, a table, or text with a question per line.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .jsonl or .csv file.")],
-    kb: Directory = None,
     question_field: Annotated[
         str | None, Option(metavar="NAME", help="The column or key that holds the question.")
     ] = None,
@@ -129,15 +142,14 @@ def batch(
         bool, Option("--resume-anyway", help="Continue although the input, models or knowledge changed.")
     ] = False,
     workers: Annotated[
-        int | None, Option(min=1, metavar="N", help="Answer on Ray, with this many one-core workers.")
+        int | None, Option(min=1, metavar="N", help="Answer in this many processes, each on one core.")
     ] = None,
     ray_address: Annotated[
         str | None,
-        Option(metavar="ADDRESS", help="The Ray cluster to use. Without it, a local one is started."),
+        Option(metavar="ADDRESS", help="Run the workers on this Ray cluster."),
     ] = None,
 ) -> None:
     """Answer a file of questions, in order. Run it again to resume."""
-    from pipeline.apps.batch.cluster import Cluster
     from pipeline.apps.batch.rows import BatchInput
     from pipeline.apps.batch.run import run_batch
 
@@ -145,22 +157,28 @@ def batch(
         raise typer.BadParameter("choose either --overwrite or --resume-anyway")
     if ray_address and not workers:
         raise typer.BadParameter("--ray-address needs --workers")
-    if workers:
+    if ray_address:
         require_extra("ray")
     rows = BatchInput(questions, question_field, encoding)
-    cluster = Cluster(workers, ray_address or None) if workers else None
-    raise Exit(
-        run_batch(
-            rows, output, kb, settings, overwrite=overwrite, resume_anyway=resume_anyway, cluster=cluster
+    with Groundchat(kb, settings) as groundchat:
+        raise Exit(
+            run_batch(
+                groundchat,
+                rows,
+                output,
+                overwrite=overwrite,
+                resume_anyway=resume_anyway,
+                workers=workers,
+                ray_address=ray_address,
+            )
         )
-    )
 
 
 @app.command()
-@shared(settings=turn_options)
+@shared(kb=knowledge_options, settings=turn_options)
 def serve(
+    kb: Path | None,
     settings: Settings,
-    kb: Directory = None,
     host: Annotated[
         str,
         Option(
@@ -177,13 +195,14 @@ def serve(
     require_extra("serve")
     from pipeline.apps.server.app import run_server
 
-    run_server(kb, settings, host=host, port=port)
+    run_server(Groundchat(kb, settings), host=host, port=port)
 
 
 @app.command()
+@shared(kb=knowledge_options)
 def ingest(
+    kb: Path | None,
     sources: Sources,
-    kb: Directory = None,
     text_field: Annotated[
         str | None, Option(metavar="NAME", help="The column or key that holds a record's text.")
     ] = None,
@@ -196,8 +215,8 @@ def ingest(
     """Add documents to the knowledge base, or bring them up to date."""
     raise Exit(
         library.run_ingest(
+            Groundchat(kb),
             sources,
-            kb or default_directory(),
             text_field=text_field,
             encoding=encoding,
             date_order=date_order,
@@ -207,40 +226,65 @@ def ingest(
 
 
 @app.command()
-@shared(filters=filter_options)
+@shared(kb=knowledge_options, filters=filter_options)
 def search(
+    kb: Path | None,
     filters: Filters,
     query: Annotated[str, Argument(help="Plain words: there is no query syntax.")],
-    kb: Directory = None,
     k: Annotated[int, Option("-k", min=1, metavar="N", help="How many passages.")] = 5,
     as_json: AsJson = False,
 ) -> None:
     """Show the passages that match best."""
-    raise Exit(library.run_search(query, kb or default_directory(), k=k, filters=filters, as_json=as_json))
+    with Groundchat(kb, Settings(filters=filters)) as groundchat:
+        raise Exit(library.run_search(groundchat, query, k=k, as_json=as_json))
 
 
 @kb_app.command("list")
-def list_sources(kb: Directory = None, as_json: AsJson = False) -> None:
+@shared(kb=knowledge_options)
+def list_sources(kb: Path | None, as_json: AsJson = False) -> None:
     """Show every file and URL, with how much it holds."""
-    raise Exit(library.run_list(kb or default_directory(), as_json=as_json))
+    with Groundchat(kb) as groundchat:
+        raise Exit(library.run_list(groundchat, as_json=as_json))
 
 
 @kb_app.command()
-def export(kb: Directory = None) -> None:
+@shared(kb=knowledge_options)
+def export(kb: Path | None) -> None:
     """Print every passage as a line of JSON."""
-    raise Exit(library.run_export(kb or default_directory()))
+    with Groundchat(kb) as groundchat:
+        raise Exit(library.run_export(groundchat))
 
 
 @kb_app.command()
-def remove(sources: Sources, kb: Directory = None) -> None:
+@shared(kb=knowledge_options)
+def remove(kb: Path | None, sources: Sources) -> None:
     """Forget sources. The files themselves stay."""
-    raise Exit(library.run_remove(sources, kb or default_directory()))
+    raise Exit(library.run_remove(Groundchat(kb), sources))
 
 
 @kb_app.command()
-def refresh(kb: Directory = None) -> None:
+@shared(kb=knowledge_options)
+def refresh(kb: Path | None) -> None:
     """Ingest again everything that was ingested before."""
-    raise Exit(library.run_refresh(kb or default_directory()))
+    raise Exit(library.run_refresh(Groundchat(kb)))
+
+
+@notebook_app.command("list")
+def list_notebooks(as_json: AsJson = False) -> None:
+    """Show every notebook. To make one: groundchat ingest --notebook NAME PATH."""
+    notebooks.run_list(as_json=as_json)
+
+
+@notebook_app.command()
+def rename(name: str, new_name: str) -> None:
+    """Give a notebook another name."""
+    notebooks.run_rename(name, new_name)
+
+
+@notebook_app.command()
+def delete(name: str, yes: Annotated[bool, Option("--yes", help="Don't ask first.")] = False) -> None:
+    """Delete a notebook. The files that it was made from stay."""
+    notebooks.run_delete(name, confirmed=yes)
 
 
 @app.command()

@@ -28,25 +28,29 @@ from pipeline.stages.retriever.bm25 import StoredRetriever
 from pipeline.stages.selector import ByLanguage, Selector
 from pipeline.stages.selector.bert import BertSelector
 from pipeline.stages.selector.sentence_selector import SentenceSelector
+from pipeline.stages.verifier import Verifier
 from pipeline.stages.verifier.entailment import EntailmentVerifier
 
 
 def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Chatbot:
     """On first use this downloads and exports the models, with progress on standard error."""
     generator, selector, history = _model_names(settings)
-    return Chatbot(
+    chatbot = Chatbot(
         history=load_history(Path(history)),
-        retriever=StoredRetriever(knowledge_base) if knowledge_base is not None else None,
+        retriever=None,
         selector=ByLanguage(load_selector(selector), _once(partial(load_selector, MULTILINGUAL_RANKER))),
         generator=load_generator(generator, settings),
-        verifier=EntailmentVerifier(load_encoder(ENTAILMENT_MODEL, "classification"))
-        if settings.verify
-        else None,
-        knowledge_base=knowledge_base,
+        verifier=load_verifier() if settings.verify else None,
         answerers=ANSWERERS
         if settings.use_knowledge
         else {intent: [ungrounded.answer] for intent in INTENTS},
     )
+    return chatbot if knowledge_base is None else with_knowledge(chatbot, knowledge_base)
+
+
+def with_knowledge(chatbot: Chatbot, knowledge_base: KnowledgeBase) -> Chatbot:
+    """The same models, answering from this knowledge base."""
+    return replace(chatbot, retriever=StoredRetriever(knowledge_base), knowledge_base=knowledge_base)
 
 
 def _once(load: Callable[[], Selector]) -> Callable[[], Selector]:
@@ -87,6 +91,10 @@ def load_selector(name: str) -> Selector:
         load_meaning(),
         formats.SELECTOR.read(folder)["weights"],
     )
+
+
+def load_verifier() -> Verifier:
+    return EntailmentVerifier(load_encoder(ENTAILMENT_MODEL, "classification"))
 
 
 def load_history(folder: Path) -> History:

@@ -1,5 +1,6 @@
 """What a user can choose about a turn, and the models that serve by default."""
 
+import datetime
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,3 +26,4 @@ class Settings:
     verify: bool = True
     use_knowledge: bool = True
     filters: Filters = field(default_factory=Filters)
+    today: datetime.date | None = None  # what "last week" is counted from; None is the clock's date

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from knowledge import UserError
 
-_MODULES = {"serve": ("fastapi", "uvicorn"), "ray": ("ray", "pyarrow", "pandas")}
+_MODULES = {"serve": ("fastapi", "uvicorn"), "ray": ("ray",)}
 
 
 def require_extra(extra: str) -> None:

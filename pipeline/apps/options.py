@@ -1,5 +1,6 @@
 """The options that several commands share, each declared once. Light to import."""
 
+import datetime
 import functools
 import inspect
 from collections.abc import Callable
@@ -12,18 +13,10 @@ from typer import Option
 
 from knowledge import Filters, UserError
 from knowledge.dates import date_range
+from pipeline import notebooks
 from pipeline.settings import Settings
 from pipeline.training.options import TrainingOptions
 
-Directory = Annotated[
-    Path | None,
-    Option(
-        "--kb",
-        envvar="GROUNDCHAT_KB",
-        metavar="DIR",
-        help="The knowledge base's folder. Without it, the one in your data folder.",
-    ),
-]
 AsJson = Annotated[bool, Option("--json", help="Print a JSON record per line.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text's encoding, such as gb18030.")]
 
@@ -60,6 +53,37 @@ def _model(variable: str, meaning: str, metavar: str | None = None) -> Any:
 
 def _survey(meaning: str, *names: str) -> Any:
     return Option(*names, help=meaning, rich_help_panel="For the survey's models")
+
+
+def knowledge_options(
+    context: typer.Context,
+    kb: Annotated[
+        Path | None,
+        Option(
+            "--kb",
+            envvar="GROUNDCHAT_KB",
+            metavar="DIR",
+            help="The knowledge base's folder. Without it, the one in your data folder.",
+        ),
+    ] = None,
+    notebook: Annotated[
+        str | None,
+        Option(
+            envvar="GROUNDCHAT_NOTEBOOK", metavar="NAME", help="A named knowledge base in your data folder."
+        ),
+    ] = None,
+) -> Path | None:
+    """The folder that the user chose, if any."""
+    if kb is not None and notebook is not None:
+        kb_origin, notebook_origin = (context.get_parameter_source(name) for name in ("kb", "notebook"))
+        if kb_origin is None or kb_origin == notebook_origin:
+            raise typer.BadParameter("choose either --kb or --notebook")
+        if kb_origin.name == "COMMANDLINE":  # an option wins over a variable
+            return kb
+    try:
+        return kb if notebook is None else notebooks.directory(notebook)
+    except UserError as error:
+        raise typer.BadParameter(str(error)) from error
 
 
 def filter_options(
@@ -105,8 +129,18 @@ def model_options(
 
 
 @shared(models=model_options, filters=filter_options)
-def turn_options(models: Settings, filters: Filters) -> Settings:
-    return replace(models, filters=filters)
+def turn_options(
+    models: Settings,
+    filters: Filters,
+    today: Annotated[
+        str | None, _filter("DATE", "TODAY", 'The day that "last week" and the like are counted from.')
+    ] = None,
+) -> Settings:
+    try:
+        day = datetime.date.fromisoformat(today) if today else None
+    except ValueError:
+        raise typer.BadParameter(f"--today {today!r} is not a day; write it as 2025-01-31.") from None
+    return replace(models, filters=filters, today=day)
 
 
 def training_options(

@@ -1,4 +1,5 @@
 import json
+import runpy
 import subprocess
 import sys
 import time
@@ -18,7 +19,7 @@ DOCUMENTS = [
 
 
 class Groundchat:
-    """Runs the command, with the chatbot of scripted.py."""
+    """Runs the command, with the stages of scripted.py."""
 
     command = [sys.executable, str(Path(__file__).with_name("scripted.py"))]
 
@@ -75,3 +76,9 @@ def hang(tmp_path, monkeypatch):
     monkeypatch.setenv("SCRIPTED_HANG", str(hang.flag))
     yield hang
     hang.end()
+
+
+@pytest.fixture
+def scripted_stages(monkeypatch):
+    """The stages of scripted.py, in this process."""
+    runpy.run_path(Groundchat.command[-1])["swap_stages"](monkeypatch.setattr)

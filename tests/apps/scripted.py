@@ -1,77 +1,113 @@
-"""The real command with a scripted chatbot in place of the models: `python scripted.py chat`.
+"""The real command and the real chatbot, with scripted stages for models: `python scripted.py chat`.
 
-The chatbot quotes the first sentence of the best passage. Some messages do more:
-"hang" blocks while the file named by SCRIPTED_HANG exists, "crash" raises, "recap" lists the earlier
-messages, "warn" adds a warning, and "settings" shows them. SCRIPTED_MODELS=missing fails to load.
+The reply quotes the first sentence of the best passage. Some messages do more: "hang" blocks while the
+file named by SCRIPTED_HANG exists, "flaky" fails while that named by SCRIPTED_OUTAGE does, "crash" raises,
+"recap" lists the earlier messages, "warn" adds a warning, "settings" shows them, and those of `REPLIES`
+get theirs. A message with "vaguely" finds only unlikely evidence. SCRIPTED_MODELS=missing fails to load.
 Each load adds its process id to the file named by SCRIPTED_LOADS, and "hang" writes its own to its file.
 """
 
 import os
-import re
-import sys
 import time
 from pathlib import Path
 
 import cli
 from knowledge import UserError
-from pipeline.conversation import Candidate, Citation, Reply, Trace, Turn
+from knowledge.sentences import sentence_spans
+from pipeline import loading
+from pipeline.conversation import Citation, Reply, Trace
+from pipeline.stages.evidence import Evidence, Span
+from pipeline.stages.generator import Draft
+from pipeline.stages.request import Request
+from pipeline.stages.verifier import Verdict
+
+STEPS = "1. Unplug the [red]cable[/red].\n2. Hold the button until the light turns blue, " + "and wait, " * 9
+STEPS += "patiently.\n   - Then 3*4*2 seconds."
+COMMAND = "routerctl reset \\\n    --keep " + "x" * 90
+REPLIES = {
+    "steps": Reply(
+        f"To reset it:\n\n{STEPS}\n\n```sh\n{COMMAND}\n```",
+        "quoted",
+        (
+            Citation("r", "Router", "router.md", "line 3", None, f"To reset it:\n{STEPS}"),
+            Citation("c", "Commands", "commands.md", "line 9", None, COMMAND),
+        ),
+    ),
+    "total": Reply(
+        "-12.50: the sum of Amount (2 rows).",
+        "computed",
+        (Citation("e", "", "expenses.csv", "line 2", None, "Item: Tea; Amount: -12.50"),),
+        trace=Trace(program="SELECT sum(Amount)"),
+        memory={"column": "Amount"},
+    ),
+    "warn": Reply("Hello.", "social", warnings=("the message was cut",)),
+}
 
 
-class ScriptedChatbot:
-    def __init__(self, knowledge_base, settings):
-        self.knowledge_base = knowledge_base
+class History:
+    def read(self, conversation, message):
+        return Request(message)
+
+
+class Selector:
+    def select(self, request, hits):
+        probability = 0.01 if "vaguely" in request.message else 0.9
+        return Evidence(
+            tuple(
+                Span(hit.passage, sentence_spans(hit.passage.text)[0], probability=probability / rank)
+                for rank, hit in enumerate(hits, start=1)
+            )
+        )
+
+
+class Generator:
+    def __init__(self, settings):
         self.settings = settings
 
-    def reply(self, conversation, message, knowledge=None, filters=None):
-        reply = self._reply(conversation, message, knowledge)
-        conversation.turns.append(Turn(message, reply.text, reply.citations))
-        return reply
-
-    def _reply(self, conversation, message, knowledge):
-        if message == "hang" and (flag := Path(os.environ.get("SCRIPTED_HANG", "/no/flag"))).exists():
-            flag.write_text(str(os.getpid()))
-            while flag.exists():
-                time.sleep(0.01)
-        if message == "crash":
-            raise RuntimeError("the model fell over")
-        if message == "recap":
-            return Reply(f"You said: {' / '.join(turn.message for turn in conversation.turns)}", "social")
-        if message == "warn":
-            return Reply("Hello.", "social", warnings=("the message was cut",))
-        if message == "settings":
-            return Reply(repr(self.settings), "social")
-        if knowledge is not None:
-            return Reply(" ".join(knowledge), "quoted")
-        return self._quote(message)
-
-    def _quote(self, message):
-        for hit in self.knowledge_base.search(message, 1, self.settings.filters):
-            found = hit.passage
-            quote = re.split(r"(?<=\.) ", found.text)[0]
-            place = found.doc_id, found.title, found.source, found.location, found.date
-            trace = Trace(f"query for {message}", (Candidate(found.title, quote, hit.score, 7.25),), 0.9)
-            citation = Citation(*place, quote, passage=found.text)
-            return Reply(quote, "quoted", (citation,), {"select": 70, "total": 200}, trace=trace)
-        return Reply("The sources don't say.", "abstained")
+    def generate(self, request, evidence):
+        return Draft(evidence.text if evidence else "No idea.")
 
 
-def load_chatbot(knowledge_base, settings):
+class Verifier:
+    def verify(self, request, evidence, draft):
+        return Verdict(objection="scripted")
+
+
+def answer(request, stages):
+    message = request.message
+    if message == "hang" and (flag := Path(os.environ.get("SCRIPTED_HANG", "/no/flag"))).exists():
+        flag.write_text(str(os.getpid()))
+        while flag.exists():
+            time.sleep(0.01)
+    if message == "crash":
+        raise RuntimeError("the model fell over")
+    if message.startswith("flaky") and Path(os.environ.get("SCRIPTED_OUTAGE", "/no/flag")).exists():
+        raise UserError("the server timed out")
+    if message == "recap":
+        return Reply(f"You said: {' / '.join(turn.message for turn in request.turns)}", "social")
+    if message == "settings":
+        return Reply(repr(stages.generator.settings), "social")
+    return REPLIES.get(message)
+
+
+def load_generator(name, settings):
     if os.environ.get("SCRIPTED_MODELS") == "missing":
         raise UserError("The model is missing; run `groundchat download`.")
     if log := os.environ.get("SCRIPTED_LOADS"):
         with Path(log).open("a") as file:
             print(os.getpid(), file=file)
-    return ScriptedChatbot(knowledge_base, settings)
+    return Generator(settings)
 
 
-def is_ready(settings):
-    return settings.generator is None
+def swap_stages(assign=setattr):
+    assign(loading, "load_history", lambda *_: History())
+    assign(loading, "load_selector", lambda *_: Selector())
+    assign(loading, "load_generator", load_generator)
+    assign(loading, "load_verifier", lambda *_: Verifier())
+    assign(loading, "ANSWERERS", {**loading.ANSWERERS, "question": [answer]})
 
 
-def fingerprint(settings):
-    return repr(settings)
-
-
+if __name__ in ("__main__", "__mp_main__"):  # the second is a batch's worker
+    swap_stages()
 if __name__ == "__main__":
-    sys.modules["pipeline.loading"] = sys.modules[__name__]
     cli.main()

@@ -14,9 +14,9 @@ def test_piped_input_gets_one_plain_reply_per_line(groundchat, animals):
     result = groundchat("chat", stdin="\ufeffotters?\r\n\nzebras?\nwarn\n/more\nrecap")
     assert result.stdout.splitlines() == [
         OTTERS,
-        "The sources don't say.",
+        "I couldn't find that in the sources.",
         "Hello.",
-        "The sources don't say.",
+        "I couldn't find that in the sources.",
         "You said: otters? / zebras? / warn / Tell me more.",
     ]
     assert (result.returncode, result.stderr) == (0, "warning: the message was cut\n")
@@ -68,10 +68,10 @@ def test_paths_are_ingested_and_talked_about_alone(groundchat, animals):
     result = groundchat("chat", "bees.txt", stdin="bees?\notters?\n/add my ants.txt\nants?\nbees?\notters?\n")
     assert [line.split(" [")[0] for line in result.stdout.splitlines()] == [
         "Bees make honey.",
-        "The sources don't say.",
+        "I couldn't find that in the sources.",
         "Ants farm aphids.",
         "Bees make honey.",
-        "The sources don't say.",
+        "I couldn't find that in the sources.",
     ]
 
 
@@ -88,7 +88,7 @@ def test_the_demo_serves_until_the_user_adds_a_document(groundchat):
     result = groundchat("chat", stdin=lines)
     before, after_failed_add, after_add = result.stdout.splitlines()
     assert "Saltwind Bakery" in before
-    assert (after_failed_add, after_add) == (before, "The sources don't say.")
+    assert (after_failed_add, after_add) == (before, "I couldn't find that in the sources.")
     assert "fiction" in result.stderr
     with KnowledgeBase(default_directory()) as own:
         assert [source.source for source in own.sources()] == ["bees.txt"]

@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.conversation import Citation, Reply, Trace, Candidate
+from pipeline.conversation import Candidate, Citation, Reply, Trace
 from pipeline.evaluation.scoring import Outcome, holds, latency, recall_by_stage, score
 from pipeline.evaluation.suites import Question
 

@@ -1,113 +1,151 @@
-"""Spread a batch's rows over Ray workers. Only the caller's process reads the input or writes the output."""
+"""Spread a batch's rows over a Ray cluster. Only the command itself reads the input or writes the output."""
 
 import logging
 import os
-import pickle
-import secrets
+import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+import tempfile
+import uuid
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
-from unittest import mock
+from pathlib import Path
+from typing import Any
 
-from knowledge import UserError
+from filelock import FileLock
+
+from knowledge import KnowledgeBase, UserError
+from pipeline.apps.batch.answering import Answered, Recipe, answer_row
+from pipeline.apps.batch.rows import Row
 from pipeline.apps.terminal.output import explain
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MOST_ROWS_PER_TASK = 64  # what a dead worker's successor does again
 LEAST_TASKS_PER_WORKER = 8  # so that the workers finish together
+MOST_RESTARTS = 3
+PIECE_BYTES = 64 * 2**20
+PATIENCE_SECONDS = 30 * 60
+
+Pieces = list[tuple[str, Any]]  # a file's name, and Ray's reference to its next bytes
 
 
-@dataclass(frozen=True)
-class Cluster:
-    workers: int
-    address: str | None = None  # None starts a cluster on this machine for the run
-
-
-def map_in_order(
-    cluster: Cluster, prepare: Callable[[], Callable[[Item], Result]], items: Iterable[Item], count: int
-) -> Iterator[Result]:
-    """Each worker calls `prepare` once, and applies what it returns to its share of the `count` items."""
-    size = max(1, min(MOST_ROWS_PER_TASK, count // (cluster.workers * LEAST_TASKS_PER_WORKER)))
-    remaining = iter(items)
-    # Pickled, because Arrow wants one type for a column, and ids are of any.
-    tasks = [{"items": pickle.dumps(part)} for part in iter(lambda: list(islice(remaining, size)), [])]
-    with _connected(cluster) as ray:
-        results = ray.data.from_items(tasks, override_num_blocks=len(tasks)).map(
-            _Worker,
-            fn_constructor_args=(prepare,),
-            compute=ray.data.ActorPoolStrategy(size=min(cluster.workers, len(tasks))),
-            num_cpus=1,
-        )
-        del tasks
+def answer_on_cluster(
+    recipe: Recipe, rows: Iterable[Row], count: int, workers: int, address: str
+) -> Generator[Answered, None, None]:
+    """Answers to the `count` rows, in their order."""
+    size = max(1, min(MOST_ROWS_PER_TASK, count // (workers * LEAST_TASKS_PER_WORKER)))
+    remaining = iter(rows)
+    tasks = iter(lambda: list(islice(remaining, size)), [])
+    with _connected(address) as ray:
+        pieces = _share_snapshot(ray, recipe.directory) if recipe.uses_knowledge else []
+        remote = ray.remote(num_cpus=1, max_restarts=MOST_RESTARTS, max_task_retries=MOST_RESTARTS)(Worker)
+        run_name = f"groundchat-{uuid.uuid4().hex}"
+        actors = [remote.remote(recipe, pieces, run_name) for _ in range(workers)]
+        started: list[Any] = []
         try:
-            for block in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-                for task in block.to_pylist():
-                    if task["failure"]:
-                        raise UserError(f"A Ray worker couldn't start: {task['failure']}")
-                    yield from pickle.loads(task["results"])
-        except (ray.exceptions.RayError, ray.data.exceptions.ExecutionTimeoutError) as error:
+            yield from islice(_in_order(ray, actors, started, tasks), count)
+        except ray.exceptions.RayError as error:
             raise UserError(
                 f"Ray gave up ({type(error).__name__}). Check that every node has groundchat installed and "
                 "cores and memory for its workers, then run the command again to resume."
             ) from error
+        finally:
+            if farewells := [actor.remove_snapshot.remote() for actor in started]:
+                ray.wait(farewells, num_returns=len(farewells), timeout=30)
 
 
-class _Worker:
-    def __init__(self, prepare: Callable[[], Callable[[Any], Any]]) -> None:
-        os.environ["GROUNDCHAT_THREADS"] = "1"  # Ray gave this worker one core
+def _in_order(
+    ray: Any, actors: list[Any], started: list[Any], tasks: Iterator[list[Row]]
+) -> Iterator[Answered]:
+    """An actor gets rows only once it has started, so one that never finds a free core holds nothing up."""
+    running: dict[Any, tuple[Any, int | None]] = {actor.answer.remote([]): (actor, None) for actor in actors}
+    finished: dict[int, list[Answered]] = {}
+    numbered, next_number = enumerate(tasks), 0
+    while running:
+        ready, _ = ray.wait(list(running), timeout=PATIENCE_SECONDS)
+        if not ready:
+            raise UserError(
+                "No Ray worker has answered for half an hour; check that the cluster has free cores."
+            )
+        actor, number = running.pop(ready[0])
+        if number is None:
+            started.append(actor)
+        if isinstance(answers := ray.get(ready[0]), str):
+            raise UserError(f"A Ray worker couldn't start: {answers}")
+        if number is not None:
+            finished[number] = answers
+        for number, task in islice(numbered, 1):
+            running[actor.answer.remote(task)] = actor, number
+        while next_number in finished:
+            yield from finished.pop(next_number)
+            next_number += 1
+
+
+def _share_snapshot(ray: Any, directory: Path) -> Pieces:
+    """Send the knowledge base through Ray, since SQLite's log is unsafe on a network's file system."""
+    pieces = []
+    with KnowledgeBase(directory) as base, tempfile.TemporaryDirectory(prefix="groundchat-") as folder:
+        snapshot = base.snapshot(Path(folder, "snapshot"))
+        for path in filter(Path.is_file, snapshot.rglob("*")):
+            name = path.relative_to(snapshot).as_posix()
+            with path.open("rb") as file:
+                contents = iter(partial(file.read, PIECE_BYTES), b"")
+                pieces += [(name, ray.put(content)) for content in contents] or [(name, ray.put(b""))]
+    return pieces
+
+
+class Worker:
+    """The workers of one node share a copy of the snapshot, on that node's own disk."""
+
+    def __init__(self, recipe: Recipe, pieces: Pieces, run_name: str) -> None:
+        self._folder = Path(tempfile.gettempdir(), run_name)
         self._failure = ""
         try:
-            self._work = prepare()
+            self._groundchat = replace(recipe, directory=self._unpack(pieces)).prepare()
         except Exception as error:  # raised here, it would reach the user as pages of Ray's tracebacks
             self._failure = explain(error)
 
-    def __call__(self, task: dict[str, bytes]) -> dict[str, bytes | str]:
-        results = [] if self._failure else [self._work(item) for item in pickle.loads(task["items"])]
-        return {"results": pickle.dumps(results), "failure": self._failure}
+    def answer(self, rows: list[Row]) -> list[Answered] | str:
+        """The answers, or why there can be none."""
+        return self._failure or [answer_row(self._groundchat, row) for row in rows]
+
+    def remove_snapshot(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _unpack(self, pieces: Pieces) -> Path:
+        import ray
+
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        whole, unfinished = self._folder / "knowledge", self._folder / "unfinished"
+        with FileLock(self._folder / "lock"):
+            if not whole.exists():
+                with suppress(FileNotFoundError):
+                    shutil.rmtree(unfinished)
+                unfinished.mkdir()
+                for name, reference in pieces:
+                    (unfinished / name).parent.mkdir(parents=True, exist_ok=True)
+                    with (unfinished / name).open("ab") as file:
+                        file.write(ray.get(reference))
+                unfinished.rename(whole)
+        return whole
 
 
 @contextmanager
-def _connected(cluster: Cluster) -> Iterator[Any]:
-    # Ray reads these as it is imported.
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ.setdefault(
-        "RAY_BACKEND_LOG_LEVEL", "fatal"
-    )  # Ray Data sets off an error message at each start
-    if cluster.address is None:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this means loopback only
-        # Whoever can talk to Ray can run code, and this machine may have other users.
-        os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
+def _connected(address: str) -> Iterator[Any]:
+    if address == "local":  # to Ray, this means starting a cluster
+        raise UserError("On this machine alone, --workers needs no Ray; leave out --ray-address.")
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"  # Ray reads this as it is imported
     import ray
-    import ray.data.exceptions
 
     # Ray prints there that a worker died, from a thread that lives until the shutdown.
     with redirect_stdout(sys.stderr):
         try:
-            _start(ray, cluster)
-            context = ray.data.DataContext.get_current()
-            context.execution_options.preserve_order = True
-            context.enable_progress_bars = context.print_on_execution_start = False
-            logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+            reason = str(error).strip().partition("\n")[0].rstrip(".")
+            raise UserError(f"Can't join the Ray cluster at {address}: {reason}.") from error
+        try:
             yield ray
         finally:
             ray.shutdown()
-
-
-def _start(ray: Any, cluster: Cluster) -> None:
-    quietly = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if cluster.address is None:
-        # Even with the dashboard and statistics off, Ray's API server asks cloud metadata hosts where it
-        # runs. No setting prevents that, and a batch doesn't need that server.
-        with mock.patch("ray._private.node.Node.start_api_server"):
-            ray.init("local", num_cpus=cluster.workers, include_dashboard=False, **quietly)
-        return
-    try:
-        ray.init(cluster.address, **quietly)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise UserError(f"Can't join the Ray cluster at {cluster.address}: {reason}.") from error

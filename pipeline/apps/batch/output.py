@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -129,6 +131,20 @@ class BatchOutput:
                 self._note.write_text(json.dumps(origin), encoding="utf-8")
             if not kept:
                 file.write(self._layout.header.encode())
+
+    def replace(self, answers: Mapping[int, tuple[Record, str]]) -> None:
+        """Put new records in place of these, counted from 0, in one step, so that a kill loses nothing."""
+        path, draft = self.path.resolve(), self.path.resolve().with_name(f".{self.path.name}.draft")
+        try:
+            with path.open("rb") as old, draft.open("wb") as new:
+                shutil.copymode(path, draft)
+                for index, line in enumerate(old, start=-1 if self._layout.header else 0):
+                    new.write(self._layout.write(*answers[index]).encode() if index in answers else line)
+                new.flush()
+                os.fsync(new.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def append(self, record: Record, question: str) -> None:
         with self.path.open("ab") as file:

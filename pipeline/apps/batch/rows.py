@@ -24,6 +24,7 @@ from knowledge.readers.records import (
 from knowledge.readers.tables import Table, parse_table
 from pipeline.apps.terminal.output import printable_line
 from pipeline.conversation import Conversation, split_transcript
+from pipeline.filters import parse_filters
 
 # Where a row has several of these, the first counts.
 _QUESTION_FIELDS = ("messages", "question", "questions", "query", "message", "prompt", "text", "content")
@@ -38,6 +39,7 @@ class Row:
     message: str = ""
     conversation: Conversation = field(default_factory=Conversation)
     knowledge: list[str] | None = None
+    filters: Any = None  # as the row spells them
     error: str | None = None
 
 
@@ -123,6 +125,7 @@ class BatchInput:
             if not row.message:
                 raise UserError("the last message holds no text")
             row.knowledge = _read_knowledge(record.fields.get("knowledge"))
+            row.filters = _read_filters(record.fields.get("filters"))
         except UserError as error:
             row.error = str(error)
         return row
@@ -150,10 +153,18 @@ def _read_knowledge(value: Any) -> list[str] | None:
     return texts
 
 
-def _unpacked(value: Any) -> Any:
-    """A table can hold a list only as JSON in a cell."""
+def _read_filters(value: Any) -> Any:
+    if _is_blank(value):
+        return None
+    value = _unpacked(value, "{")
+    parse_filters(value)
+    return value
+
+
+def _unpacked(value: Any, opening: str = "[") -> Any:
+    """A table can hold a list or an object only as JSON in a cell."""
     try:
-        return json.loads(value) if isinstance(value, str) and value.startswith("[") else value
+        return json.loads(value) if isinstance(value, str) and value.startswith(opening) else value
     except (ValueError, RecursionError):
         return value
 

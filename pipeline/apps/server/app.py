@@ -4,8 +4,7 @@ import hmac
 import os
 import socket
 from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 import anyio
@@ -14,37 +13,33 @@ from fastapi import Depends, FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from knowledge import UserError, default_directory
-from pipeline import loading
-from pipeline.apps.knowledge_choice import choose_knowledge
+from knowledge import UserError
+from pipeline.api import Groundchat
 from pipeline.apps.server.chat_completions import MODEL_NAME, completion, completion_events, parse_request
+from pipeline.apps.terminal.library import check_filters, lacks_passages
 from pipeline.apps.terminal.output import explain, json_line, tell
 from pipeline.runtime.addresses import is_loopback
-from pipeline.settings import Settings
-
-if TYPE_CHECKING:
-    from pipeline.chatbot import Chatbot
 
 KEY_VARIABLE = "GROUNDCHAT_SERVE_KEY"
 MAX_BODY_BYTES = 2**20
 TURNS_AT_ONCE = 4  # the rest wait, which bounds the memory
 
 
-def run_server(directory: Path | None, settings: Settings, *, host: str, port: int) -> None:
+def run_server(groundchat: Groundchat, *, host: str, port: int) -> None:
     key = os.environ.get(KEY_VARIABLE, "").strip()
     if not key and not is_loopback(host):
         raise UserError(f"Other machines could read your documents at {host}; set a key in {KEY_VARIABLE}.")
-    # Never the demo, which would go on hiding whatever is ingested later.
-    base = choose_knowledge(directory or default_directory(), settings)
-    if base is not None and not len(base):
+    check_filters(groundchat)
+    if lacks_passages(groundchat):
         tell("The knowledge base is empty. What you add with `groundchat ingest PATH` is served at once.")
     with _listen(host, port) as listener:  # before the models load, so that a taken port fails at once
-        app = build_app(loading.load_chatbot(base, settings), key=key, local_only=is_loopback(host))
+        groundchat.warm_up().result()
+        app = build_app(groundchat, key=key, local_only=is_loopback(host))
         tell(f"Serving at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none")).run([listener])
 
 
-def build_app(chatbot: "Chatbot", *, key: str = "", local_only: bool = True) -> FastAPI:
+def build_app(groundchat: Groundchat, *, key: str = "", local_only: bool = True) -> FastAPI:
     async def admit(request: Request) -> None:
         # A web page can point a name of its own at 127.0.0.1, and would then be able to read the replies.
         if local_only and not _names_this_machine(request.headers.get("host", "")):
@@ -72,19 +67,19 @@ def build_app(chatbot: "Chatbot", *, key: str = "", local_only: bool = True) -> 
 
     @app.post("/v1/chat/completions")
     async def complete(request: Request) -> Response:
-        return await anyio.to_thread.run_sync(_answer, chatbot, await _read_body(request), limiter=turns)
+        return await anyio.to_thread.run_sync(_answer, groundchat, await _read_body(request), limiter=turns)
 
     return app
 
 
-def _answer(chatbot: "Chatbot", body: bytes) -> Response:
+def _answer(groundchat: Groundchat, body: bytes) -> Response:
     try:
         request = parse_request(body)
         conversation, message = request.transcript()
     except UserError as error:
         raise HTTPException(400, str(error)) from error
     try:
-        reply = chatbot.reply(conversation, message)
+        reply = groundchat.chat(conversation).send(message)
     except Exception as error:  # one turn's failure is that request's alone
         tell(f"error: {explain(error)}")
         if isinstance(error, UserError):

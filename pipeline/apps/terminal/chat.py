@@ -9,24 +9,34 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from pipeline.apps.knowledge_choice import is_demo
+from knowledge import UserError
+from pipeline.api import Groundchat
+from pipeline.apps.side_knowledge import DEMO_QUESTIONS
 from pipeline.apps.terminal import display, prompt
 from pipeline.apps.terminal.commands import COMMANDS, Quit, Send, interpret, recall
-from pipeline.apps.terminal.library import require_passages
+from pipeline.apps.terminal.library import check_filters, lacks_passages, require_passages
 from pipeline.apps.terminal.output import explain, json_line, printable, printable_line, tell
 from pipeline.apps.terminal.state import ChatState, ModelsUnavailable
-from pipeline.settings import Settings
 
 
 def run_chat(
-    paths: list[str], directory: Path | None, settings: Settings, *, name: str | None, as_json: bool
+    groundchat: Groundchat, paths: list[str], *, was_named: bool, demo: bool, name: str | None, as_json: bool
 ) -> int:
-    """Talk until the input ends. Returns the exit status."""
-    with contextlib.closing(ChatState(directory, settings)) as chat:
+    """Talk until the input ends. `was_named` says that the user chose the knowledge base."""
+    with contextlib.closing(ChatState(groundchat)) as chat:
         if name is not None:
             chat.resume(name)
-        status = chat.add(paths, alone=True) if paths else 0
-        chat.open_knowledge()
+        # --source names what the knowledge base holds, so the paths must join it there.
+        if paths and chat.filters.sources and not was_named:
+            raise UserError("Give either PATH or --source; to use both, name a knowledge base or notebook.")
+        status = chat.talk_about(paths, keep=was_named) if paths else 0
+        # Only someone who is there to read the notice may be given fiction unasked.
+        may_offer_demo = sys.stdin.isatty() and not (was_named or chat.filters.sources)
+        if demo or (may_offer_demo and lacks_passages(groundchat)):
+            chat.use_demo()
+            tell("This is the demo, and all fiction: a handbook and news from an invented town.")
+            tell("To use your own documents, type /add PATH, or run `groundchat ingest PATH`.")
+        check_filters(chat.groundchat, chat.filters)
         if sys.stdin.isatty():
             _talk_on_terminal(chat, as_json)
             return 0
@@ -69,7 +79,7 @@ def _stoppable() -> Iterator[None]:
 
 
 def _talk_through_pipe(chat: ChatState, as_json: bool) -> int:
-    require_passages(chat.knowledge_base)
+    require_passages(chat.groundchat)
     status = 0
     for number, line in enumerate(prompt.piped_lines(), start=1):
         try:
@@ -102,18 +112,18 @@ def _respond(chat: ChatState, line: str, as_json: bool) -> None:
 
 
 def _welcome(chat: ChatState) -> Text:
-    base = chat.knowledge_base
-    if base is None:
+    settings = chat.groundchat.settings
+    if not settings.use_knowledge:
         about = "No documents are in use, so replies are the model's own words."
-    elif is_demo(base):
-        about = "Try: Who was Mara Voss? When does the bridge reopen? What do otters eat?"
-    elif sources := chat.settings.filters.sources:
+    elif chat.is_demo:
+        about = f"Try: {' '.join(DEMO_QUESTIONS)}"
+    elif sources := chat.filters.sources:
         about = f"Ask about {', '.join(Path(source).name for source in sources)}."
-    elif count := base.document_count:
+    elif count := chat.groundchat.knowledge_base.document_count:
         about = f"Ask about your {count:,} documents." if count > 1 else "Ask about your document."
     else:
         about = "The knowledge base is empty: type /add PATH, or run `groundchat ingest PATH`."
-    if base is not None and not chat.settings.verify:
+    if settings.use_knowledge and not settings.verify:
         about += " Replies are not checked against their sources."
     hint = "/help lists the commands. Ctrl-D leaves."
     return Text.assemble(("groundchat", "bold"), "  ", (hint, "dim"), "\n", printable_line(about))

@@ -2,61 +2,47 @@
 
 import contextlib
 import dataclasses
+import shlex
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-import knowledge
-from knowledge import Filters, Hit, IngestReport, KnowledgeBase, Progress, UserError
-from knowledge.results import NO_FILTERS
+from knowledge import Filters, Hit, IngestReport, Progress, UserError
+from pipeline import notebooks
+from pipeline.api import Groundchat
 from pipeline.apps.terminal.output import json_line, printable_line, tell
 
 
 def run_ingest(
+    groundchat: Groundchat,
     sources: Sequence[str | Path],
-    directory: Path,
     *,
-    text_field: str | None = None,
-    encoding: str | None = None,
-    date_order: str | None = None,
-    follow_links: bool | None = None,
     summary_to_stderr: bool = False,
+    holder: str = "The knowledge base",
+    **options: Any,
 ) -> int:
-    """`date_order` is "dmy" or "mdy". Options left as None stay as they were for each source.
-
-    `summary_to_stderr` is for commands such as `chat PATH`, whose result is something else.
-    """
-    with _progress_bar() as progress:
-        report = knowledge.ingest(
-            sources,
-            directory,
-            text_field=text_field,
-            encoding=encoding,
-            date_order=date_order,
-            follow_links=follow_links,
-            progress=progress,
-        )
-    return _print_report(report, summary_to_stderr=summary_to_stderr)
+    """`summary_to_stderr` is for commands such as `chat PATH`, whose result is something else."""
+    with progress_bar() as progress:
+        report = groundchat.ingest(*sources, progress=progress, **options)
+    return _print_report(report, summary_to_stderr=summary_to_stderr, holder=holder)
 
 
-def run_refresh(directory: Path) -> int:
-    with _progress_bar() as progress:
-        report = knowledge.refresh(directory, progress=progress)
+def run_refresh(groundchat: Groundchat) -> int:
+    with progress_bar() as progress:
+        report = groundchat.refresh(progress=progress)
     return _print_report(report)
 
 
-def run_remove(sources: Sequence[str | Path], directory: Path) -> int:
-    return _print_report(knowledge.remove(sources, directory))
+def run_remove(groundchat: Groundchat, sources: Sequence[str | Path]) -> int:
+    return _print_report(groundchat.remove(*sources))
 
 
-def run_search(
-    query: str, directory: Path, *, k: int = 5, filters: Filters = NO_FILTERS, as_json: bool = False
-) -> int:
-    with KnowledgeBase(directory) as base:
-        require_passages(base)
-        hits = base.search(query, k, filters)
-        tell_of_undated(base, filters)
+def run_search(groundchat: Groundchat, query: str, *, k: int = 5, as_json: bool = False) -> int:
+    require_passages(groundchat)
+    check_filters(groundchat)
+    hits = groundchat.search(query, k)
     for rank, hit in enumerate(hits, 1):
         if as_json:
             print(json_line(hit.passage.to_json() | {"score": round(hit.score, 4)}))
@@ -67,11 +53,10 @@ def run_search(
     return 0
 
 
-def run_list(directory: Path, *, as_json: bool = False) -> int:
-    with KnowledgeBase(directory) as base:
-        sources = base.sources()
+def run_list(groundchat: Groundchat, *, as_json: bool = False) -> int:
+    sources = groundchat.sources()
     if not sources:
-        tell(_empty_message(directory))
+        tell(empty_message(groundchat))
     elif as_json:
         for source in sources:
             print(json_line(dataclasses.asdict(source)))
@@ -84,28 +69,43 @@ def run_list(directory: Path, *, as_json: bool = False) -> int:
     return 0
 
 
-def run_export(directory: Path) -> int:
-    with KnowledgeBase(directory) as base:
-        if not len(base):
-            tell(_empty_message(directory))
-        for passage in base.export():
-            print(json_line(passage.to_json()))
+def run_export(groundchat: Groundchat) -> int:
+    if lacks_passages(groundchat):
+        tell(empty_message(groundchat))
+    for passage in groundchat.knowledge_base.export():
+        print(json_line(passage.to_json()))
     return 0
 
 
-def require_passages(base: KnowledgeBase | None) -> None:
-    if base is not None and not len(base):
-        raise UserError(_empty_message(base.directory))
+def lacks_passages(groundchat: Groundchat) -> bool:
+    return groundchat.settings.use_knowledge and not len(groundchat.knowledge_base)
 
 
-def tell_of_undated(base: KnowledgeBase, filters: Filters) -> None:
-    """Say when a date filter hides documents that have no date. Refuses a source that isn't held."""
-    if (undated := base.count_undated(filters)) and (filters.since or filters.until):
+def require_passages(groundchat: Groundchat) -> None:
+    if lacks_passages(groundchat):
+        raise UserError(empty_message(groundchat))
+
+
+def check_filters(groundchat: Groundchat, filters: Filters | None = None) -> None:
+    """Refuse a source that isn't held, and say when a date filter hides documents that have no date."""
+    if not groundchat.settings.use_knowledge or lacks_passages(groundchat):
+        return
+    filters = groundchat.filters_for(filters)
+    if (undated := groundchat.knowledge_base.count_undated(filters)) and (filters.since or filters.until):
         tell(f"The date filter leaves out {_count(undated, 'undated document')}.")
 
 
+def empty_message(groundchat: Groundchat) -> str:
+    if (name := groundchat.notebook) in (None, notebooks.DEFAULT):
+        return f"The knowledge base in {groundchat.directory} is empty; run `groundchat ingest PATH` first."
+    return (
+        f'The notebook "{name}" is empty; run `groundchat ingest --notebook {shlex.quote(str(name))} PATH` '
+        "first, or see `groundchat notebook list`."
+    )
+
+
 @contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[Progress], None] | None]:
+def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
@@ -124,7 +124,9 @@ def _progress_bar() -> Iterator[Callable[[Progress], None] | None]:
         yield show
 
 
-def _print_report(report: IngestReport, *, summary_to_stderr: bool = False) -> int:
+def _print_report(
+    report: IngestReport, *, summary_to_stderr: bool = False, holder: str = "The knowledge base"
+) -> int:
     for label, notes in (("warning", report.warnings), ("failed", report.failures)):
         for source, message in notes:
             tell(f"{label}: {source}: {message}")
@@ -141,7 +143,7 @@ def _print_report(report: IngestReport, *, summary_to_stderr: bool = False) -> i
     changes = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "none found"
     held = f"{_count(report.documents, 'document')} in {_count(report.passages, 'passage')}"
     print(
-        f"Sources: {changes}. The knowledge base holds {held}.",
+        f"Sources: {changes}. {holder} holds {held}.",
         file=sys.stderr if summary_to_stderr else None,
     )
     return report.exit_status
@@ -166,7 +168,3 @@ def _print_hit(rank: int, hit: Hit) -> None:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _empty_message(directory: Path) -> str:
-    return f"The knowledge base in {directory} is empty; run `groundchat ingest PATH` first."

@@ -1,22 +1,16 @@
-"""What a running chat holds: its documents, its models and its conversation. It prints no replies."""
+"""What a running chat holds: its documents and its conversation. It prints no replies."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from knowledge import KnowledgeBase, UserError, default_directory
+from knowledge import Filters, UserError
 from knowledge.paths import canonical, is_within
-from pipeline import loading
-from pipeline.apps.knowledge_choice import choose_knowledge
-from pipeline.apps.saved_conversations import SavedConversation
-from pipeline.apps.terminal.library import require_passages, run_ingest
+from pipeline.api import Groundchat
+from pipeline.apps.saved_conversations import SavedConversation, remove_abandoned_drafts
+from pipeline.apps.side_knowledge import open_demo, open_scratch, remove_abandoned_scratch
+from pipeline.apps.terminal.library import progress_bar, require_passages, run_ingest
 from pipeline.apps.terminal.output import explain
 from pipeline.conversation import Conversation, Reply
-from pipeline.settings import Settings
-
-if TYPE_CHECKING:
-    from pipeline.chatbot import Chatbot
 
 
 class ModelsUnavailable(UserError):
@@ -24,58 +18,56 @@ class ModelsUnavailable(UserError):
 
 
 class ChatState:
-    def __init__(self, directory: Path | None, settings: Settings) -> None:
+    def __init__(self, own: Groundchat) -> None:
         self.conversation = Conversation()
         self.saved: SavedConversation | None = None
         self.last_reply: Reply | None = None
-        self.knowledge_base: KnowledgeBase | None = None
-        self.settings = settings
-        self._directory = directory
-        self._loading: Future[Chatbot] | None = None
+        self.groundchat = own  # what the talk is about: this, the demo, or a scratch knowledge base
+        self.filters: Filters = own.settings.filters
+        self.is_demo = False
+        self._own = own
+        self._opened = ExitStack()
+        remove_abandoned_drafts()
+        remove_abandoned_scratch()
 
     @property
     def name(self) -> str | None:
         return self.saved.name if self.saved else None
 
-    def open_knowledge(self) -> None:
-        self.knowledge_base = choose_knowledge(self._directory, self.settings)
+    def use_demo(self) -> None:
+        self.groundchat = self._opened.enter_context(open_demo(self._own))
+        self.is_demo = True
 
-    def add(self, sources: list[str], *, alone: bool = False) -> int:
-        """Ingest sources and talk about them too, or about them `alone`. Returns ingest's exit status."""
-        if not self.settings.use_knowledge:
-            raise UserError("With --no-knowledge, documents would go unused; start again without it.")
-        directory = self._directory or default_directory()
-        status = run_ingest(sources, directory, summary_to_stderr=True)
-        base = KnowledgeBase(directory)
-        held = [source.path for source in base.sources() if source.passage_count]
-        added = [root for root in map(canonical, sources) if any(is_within(path, root) for path in held)]
-        if not added:
-            raise UserError(f"Found no text to talk about in {', '.join(sources)}.")
-        self.knowledge_base = base
-        filters = self.settings.filters
-        if alone or filters.sources:
-            widened = replace(filters, sources=(*filters.sources, *added))
-            self.settings = replace(self.settings, filters=widened)
-            self._loading = None  # a chatbot's filters are fixed
+    def talk_about(self, sources: list[str], *, keep: bool) -> int:
+        """Talk about these alone. Unless told to `keep` them, the user's knowledge base never sees them."""
+        if not keep:
+            self.groundchat = self._opened.enter_context(open_scratch(self._own))
+        status, added = self._ingest(self.groundchat, sources)
+        self._include(added)
         return status
 
-    def start_loading(self) -> "Future[Chatbot]":
-        """Load the models while the user types. The first time, do it at once, so that progress shows."""
-        if self._loading is None and loading.is_ready(self.settings):
-            loader = ThreadPoolExecutor(1)
-            self._loading = loader.submit(self._load)
-            loader.shutdown(wait=False)
-        elif self._loading is None:
-            loaded: Future[Chatbot] = Future()
-            loaded.set_result(self._load())
-            self._loading = loaded
-        return self._loading
+    def add(self, sources: list[str]) -> None:
+        """Add sources to the user's knowledge base, and talk about them too."""
+        _, added = self._ingest(self._own, sources)
+        if self.is_demo:
+            self.groundchat, self.is_demo = self._own, False
+        elif self.groundchat is not self._own:
+            with progress_bar() as progress:
+                self.groundchat.ingest(*sources, progress=progress)
+        if self.filters.sources:
+            self._include(added)
+
+    def start_loading(self) -> None:
+        """Load the models while the user types. The first time, wait for them, so that progress shows."""
+        if self.groundchat.loads_quickly:
+            self.groundchat.warm_up()
+        else:
+            self._wait_for_models()
 
     def reply(self, message: str) -> Reply:
-        require_passages(self.knowledge_base)
-        chatbot = self.start_loading().result()
-        chatbot.knowledge_base = self.knowledge_base
-        self.last_reply = chatbot.reply(self.conversation, message)
+        require_passages(self.groundchat)
+        self._wait_for_models()
+        self.last_reply = self.groundchat.chat(self.conversation).send(message, filters=self.filters)
         return self.last_reply
 
     def save(self) -> None:
@@ -101,10 +93,26 @@ class ChatState:
 
     def close(self) -> None:
         self._hold(None)
+        self._opened.close()
 
-    def _load(self) -> "Chatbot":
+    def _ingest(self, target: Groundchat, sources: list[str]) -> tuple[int, list[str]]:
+        """Ingest's exit status, and those of the sources that hold any text."""
+        if not target.settings.use_knowledge:
+            raise UserError("With --no-knowledge, documents would go unused; start again without it.")
+        holder = "The knowledge base" if target is self._own else "This chat"
+        status = run_ingest(target, sources, summary_to_stderr=True, holder=holder)
+        held = [source.path for source in target.sources() if source.passage_count]
+        added = [root for root in map(canonical, sources) if any(is_within(path, root) for path in held)]
+        if not added:
+            raise UserError(f"Found no text to talk about in {', '.join(sources)}.")
+        return status, added
+
+    def _include(self, sources: list[str]) -> None:
+        self.filters = replace(self.filters, sources=tuple(dict.fromkeys((*self.filters.sources, *sources))))
+
+    def _wait_for_models(self) -> None:
         try:
-            return loading.load_chatbot(self.knowledge_base, self.settings)
+            self.groundchat.warm_up().result()
         except Exception as error:
             raise ModelsUnavailable(explain(error)) from error
 
