@@ -20,6 +20,7 @@ from knowledge.readers import MAX_FILE_BYTES, MAX_MARKUP_BYTES, reader_for
 MAX_GROWTH = 12  # for ten times the bytes
 MAX_MEGABYTES = 2000
 _NOISE_SECONDS, _NOISE_MEGABYTES = 0.01, 2  # smaller readings count as these
+_ARCHIVED_MARKUP = (".epub", ".docx", ".pptx", ".odt", ".odp")
 SHAPES = {
     "sections": lambda size: make_sections(0, size),
     "one table": lambda size: make_sections(0, 1, rows=size * 10),
@@ -80,7 +81,7 @@ def report_growth(path: Path, shape: str, megabytes: float) -> bool:
 def report_limit(path: Path, shape: str) -> bool:
     limit = min(reader_for(path).max_bytes, MAX_FILE_BYTES)  # streamed formats hold a record at a time
     size, seconds, _, memory, refusal = measure(
-        path, shape, MAX_MARKUP_BYTES if path.suffix == ".epub" else limit, 1
+        path, shape, MAX_MARKUP_BYTES if path.suffix in _ARCHIVED_MARKUP else limit, 1
     )
     print(
         f"{path.suffix:7}{shape:10}{size / 1e6:5.0f} MB {seconds:6.1f} s {memory:5.0f} MB  {refusal}",

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from office_samples import mutate_markup
 from reader_samples import SAMPLES, make_sections, read_blocks
 
 from knowledge.errors import UserError
@@ -44,7 +45,9 @@ def outcomes(extension: str, count: int, folder: Path) -> Iterator[tuple[str, by
     chance, path = random.Random(extension), folder / f"sample{extension}"
     originals = [SAMPLES[extension].write(make_sections(seed, 1 + seed % 2)) for seed in range(8)]
     for _ in range(count):
-        content = mutate(chance.choice(originals), chance)
+        original = chance.choice(originals)
+        is_office = original.startswith(b"PK") and SAMPLES[extension].own_parser
+        content = (mutate_markup if is_office else mutate)(original, chance)
         path.write_bytes(content)
         start = time.process_time()
         try:

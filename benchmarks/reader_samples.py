@@ -15,6 +15,8 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
+import office_samples
+
 from knowledge.documents import Block, ReadContext
 from knowledge.readers import read_documents
 
@@ -233,4 +235,14 @@ SAMPLES = {
     ".ipynb": Sample(notebook, _EVERY_KIND),
     ".srt": Sample(subtitles, "paragraph"),
     ".py": Sample(code, "code"),
+    ".docx": Sample(office_samples.word, "paragraph list code row"),
+    ".pptx": Sample(office_samples.slides, "paragraph list row"),
+    ".xlsx": Sample(office_samples.workbook, "row"),
+    ".odt": Sample(office_samples.open_text, "paragraph list row"),
+    ".odp": Sample(office_samples.open_slides, "paragraph list row"),
+    ".ods": Sample(office_samples.open_sheets, "row"),
+    ".csv": Sample(office_samples.delimited(","), "row"),
+    ".tsv": Sample(office_samples.delimited("\t"), "row"),
+    ".json": Sample(office_samples.json_array, "row"),
+    ".jsonl": Sample(office_samples.json_lines, "row"),
 }

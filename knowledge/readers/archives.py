@@ -1,6 +1,8 @@
 """Checks on the zip archives that Office, OpenDocument and EPUB files are."""
 
+import contextlib
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -36,6 +38,24 @@ def _check_unpacked(what: str, size: int, limit: int) -> None:
         raise UserError(f"{what} to {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB; split it")
 
 
+@contextlib.contextmanager
+def open_archive(path: Path, *, streamed: bool = False) -> Iterator[zipfile.ZipFile]:
+    """A checked archive. Damage that is met while reading it is explained."""
+    check_archive(path, streamed=streamed)
+    with explained_damage(), zipfile.ZipFile(path) as archive:
+        yield archive
+
+
+@contextlib.contextmanager
+def explained_damage() -> Iterator[None]:
+    import lxml.etree
+
+    try:
+        yield
+    except (lxml.etree.XMLSyntaxError, zipfile.BadZipFile, zlib.error) as error:
+        raise UserError(f"is damaged ({' '.join(str(error).split())[:120]}); save it again") from None
+
+
 def parse_xml(content: bytes) -> Any:
     """Parse a member of an archive, without letting it pull in other files through entities."""
     import lxml.etree
@@ -47,10 +67,11 @@ def stream_xml(file: IO[bytes], *tags: str) -> Iterator[Any]:
     """The elements with these tags, each of which is dropped once the next is asked for."""
     import lxml.etree
 
-    for _, element in lxml.etree.iterparse(
-        file, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True
-    ):
-        yield element
-        element.clear()
-        while element.getprevious() is not None:
-            del element.getparent()[0]
+    with explained_damage():
+        for _, element in lxml.etree.iterparse(
+            file, tag=tags, resolve_entities=False, remove_comments=True, remove_pis=True
+        ):
+            yield element
+            element.clear()
+            while element.getprevious() is not None:
+                del element.getparent()[0]

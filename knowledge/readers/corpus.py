@@ -3,7 +3,7 @@
 import functools
 import itertools
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from knowledge.documents import Block, Document, ReadContext, Table
 from knowledge.errors import UserError
 from knowledge.readers.grid import cell_text, row_fact
 from knowledge.readers.headers import is_figure
-from knowledge.readers.records import Record, field_key, is_table, read_records, read_sheets, table_records
+from knowledge.readers.records import Record, field_key, is_table, read_json, read_sheets, table_records
 from knowledge.readers.tables import ROWS_TO_INSPECT, Entry, Row, parse_table, table_entries
 
 # For each role, the field names that may fill it, best first. Spaces, hyphens and underscores are ignored.
@@ -25,6 +25,7 @@ _FIELD_NAMES = {
 }
 _ROWS_PER_DOCUMENT = 10_000  # keeps the memory for a long table bounded
 _ARTICLE_CHARACTERS = 200  # a cell as long as this is more than a remark
+_MAX_JSON_COLUMNS = 200  # more keys than this are data themselves
 _RECORDS_TO_INSPECT = 1000  # for their keys, which become a table's columns
 
 
@@ -51,9 +52,11 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
             ]:
                 yield Document(boxes, path.stem, url=reading.url)
     else:
-        yield from _json_documents(
-            read_records(path, reading.options.encoding), path.stem, reading, keys_seen
-        )
+        has_rows = False
+        for name, records in read_json(path, reading.options.encoding):
+            # Around articles there is only paging and the like, but beside a table there may be facts.
+            if name is not None or has_rows:
+                has_rows |= yield from _json_documents(records, path.stem, name or "", reading, keys_seen)
     text_field = reading.options.text_field
     if text_field and keys_seen and field_key(text_field) not in keys_seen:
         message = f"has no field {text_field!r} for --text-field; it has {', '.join(list(keys_seen)[:12])}"
@@ -79,8 +82,9 @@ def _grid_documents(
 
 
 def _json_documents(
-    records: Iterator[Record], title: str, reading: ReadContext, keys_seen: dict[str, None]
-) -> Iterator[Document]:
+    records: Iterator[Record], title: str, name: str, reading: ReadContext, keys_seen: dict[str, None]
+) -> Generator[Document, None, bool]:
+    """Returns whether the records were rows of a table."""
     text_field = reading.options.text_field
     top: list[Record] = []
     for record in records:
@@ -90,15 +94,17 @@ def _json_documents(
     records = itertools.chain(top, records)
     if top and _layout(tuple(top[-1].fields), text_field).text:
         yield from _text_documents(records, "line", reading, keys_seen)
-        return
+        return False
     keys_seen |= dict.fromkeys(key for record in top for key in record.fields)
-    table = Table("", tuple(dict.fromkeys(name for record in top for name, _ in _flat(record.written or {}))))
+    columns = tuple(dict.fromkeys(column for record in top for column, _ in _flat(record.written or {})))
+    table = Table(name, columns if len(columns) <= _MAX_JSON_COLUMNS else ())
     yield from _row_documents(_json_entries(records, table, reading), title, "", "line", reading)
     is_long = (
         len(cell_text(value)) > _ARTICLE_CHARACTERS for record in top[:20] for value in record.fields.values()
     )
     if not text_field and any(is_long):
         reading.warnings.append("has no 'text' field, so it was read as a table; --text-field names another")
+    return True
 
 
 def _json_entries(records: Iterable[Record], table: Table, reading: ReadContext) -> Iterator[Entry]:

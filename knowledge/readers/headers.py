@@ -143,6 +143,9 @@ def _is_data(cells: Sequence[str], data: Rows) -> bool:
         return False
     if own_texts(cells[:1]) == [] or (len(cells) > 2 and _names_a_field(cells[0])):
         return False  # the corner of a cross table
+    years = [int(cell) for cell, _ in columns if len(cell) == 4 and cell.isdecimal()]
+    if len(years) > 1 and {later - year for year, later in itertools.pairwise(years)} in ({1}, {-1}):
+        return False
     return all(any(_shape(cell) == _shape(figure) for figure in figures) for cell, figures in columns)
 
 

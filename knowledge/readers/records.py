@@ -2,23 +2,19 @@
 
 import csv
 import functools
-import io
 import itertools
-import json
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
-
-import orjson
 
 from knowledge.documents import ReadContext, ReadOptions
 from knowledge.errors import UserError
 from knowledge.readers import check_size, extension
 from knowledge.readers.decoding import explained_decoding, open_text, read_text
 from knowledge.readers.headers import is_telling_name
+from knowledge.readers.json_records import Group, Record, field_key, json_groups, json_lines
 from knowledge.readers.tables import Row, Sheet, Table, parse_table
 
 MAX_RECORD_CHARACTERS = 50_000_000
@@ -26,19 +22,7 @@ _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*')  # a first line that Excel understands
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 500, 200_000
 _INCH_MARK = re.compile(r'(?<![\w-])\d{1,3}(?:[./]\d+)?"')
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
-_WHITESPACE = re.compile(r"[\s,]*")
-
-
-@dataclass(slots=True)
-class Record:
-    """One row or object. Keys are trimmed and case-folded; a record with an `error` has no fields."""
-
-    line: int
-    fields: dict[str, Any]
-    error: str | None = None
-    written: dict[str, Any] | None = field(default=None, compare=False)  # a JSON object, with its own keys
 
 
 def read_records(path: str | Path, encoding: str | None = None) -> Iterator[Record]:
@@ -47,12 +31,22 @@ def read_records(path: str | Path, encoding: str | None = None) -> Iterator[Reco
     if is_table(path):
         for _, table in read_tables(path, encoding):
             yield from table_records(table)
-    elif extension(path) == ".json" or _opens_an_array(path, encoding):
-        check_size(path, path.stat().st_size)
-        yield from _json_records(read_text(path, encoding))
     else:
-        with open_text(path, encoding, errors="surrogateescape") as file:
-            yield from _json_lines(_lines(file))
+        groups = [records for name, records in read_json(path, encoding) if name is not None]
+        yield from itertools.chain(*groups)
+
+
+def read_json(path: Path, encoding: str | None) -> list[Group]:
+    """The records of a JSON or JSON Lines file, in the groups that it has them in."""
+    if extension(path) == ".json" or _opens_an_array(path, encoding):
+        check_size(path, path.stat().st_size)
+        return json_groups(read_text(path, encoding))
+    return [("", _streamed_json(path, encoding))]
+
+
+def _streamed_json(path: Path, encoding: str | None) -> Iterator[Record]:
+    with open_text(path, encoding, errors="surrogateescape") as file:
+        yield from json_lines(_lines(file))
 
 
 def _opens_an_array(path: Path, encoding: str | None) -> bool:
@@ -99,11 +93,6 @@ def table_records(table: Table) -> Iterator[Record]:
             if key:
                 fields[key] = "\n\n".join(filter(None, (fields[key], cell))) if key in fields else cell
         yield Record(line, fields)
-
-
-@functools.lru_cache(maxsize=4096)
-def field_key(name: str) -> str:
-    return name.strip().casefold()
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -185,69 +174,3 @@ def _fit(lines: list[str], separator: str) -> float:
         return 0
     width, count = max(Counter(widths).items(), key=lambda item: (item[1], item[0]))
     return count / len(widths) + width / 1000 if width > 1 else 0
-
-
-def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
-    for number, line in enumerate(lines, 1):
-        try:
-            yield _record(number, orjson.loads(line))
-        except orjson.JSONDecodeError:
-            if line := line.strip().lstrip("\ufeff"):
-                yield _lenient_record(number, line)
-
-
-def _lenient_record(number: int, line: str) -> Record:
-    """Python's own parser also takes what Python writes: NaN, and halves of emoji."""
-    if _UNDECODED_BYTE.search(line):
-        return Record(number, {}, "has bytes that are not text; if many lines do, pass --encoding")
-    try:
-        return _record(number, json.loads(line.removesuffix(","), strict=False))
-    except (ValueError, RecursionError) as error:
-        return Record(number, {}, f"is not valid JSON ({getattr(error, 'msg', 'nested too deeply')})")
-
-
-def _record(line: int, value: Any) -> Record:
-    if isinstance(value, dict):
-        return Record(line, {field_key(key): item for key, item in value.items()}, None, value)
-    if isinstance(value, str):
-        return Record(line, {"text": value})
-    return Record(line, {}, "is not a JSON object")
-
-
-def _json_records(text: str) -> Iterator[Record]:
-    decoder = json.JSONDecoder(strict=False)
-    try:
-        value = decoder.decode(text)
-    except json.JSONDecodeError as error:
-        if error.msg == "Extra data" or not text.strip():
-            yield from _json_lines(io.StringIO(text))
-            return
-        raise UserError(f"line {error.lineno} is not valid JSON ({error.msg})") from None
-    if isinstance(value, list):
-        position = text.index("[") + 1
-    elif key := _wrapped_list(value):
-        found = re.search(rf'"{re.escape(key)}"\s*:\s*\[', text)
-        position, value = found.end() if found else 0, value[key]
-    else:
-        yield _record(1, value)
-        return
-    line, counted_to = 1, 0
-    for item in value:
-        # Decoding each item again is the only way to learn its line.
-        position = _WHITESPACE.match(text, position).end()  # type: ignore[union-attr]
-        line, counted_to = line + text.count("\n", counted_to, position), position
-        yield _record(line, item)
-        try:
-            position = decoder.raw_decode(text, position)[1]
-        except json.JSONDecodeError:
-            continue
-
-
-def _wrapped_list(value: Any) -> str | None:
-    """The key of the records in an envelope such as {"status": "ok", "articles": [{...}]}."""
-    if not isinstance(value, dict) or {"text", "content", "body", "messages"} & set(map(field_key, value)):
-        return None
-    lists = [
-        key for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)
-    ]
-    return lists[0] if len(lists) == 1 else None

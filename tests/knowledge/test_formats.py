@@ -4,19 +4,9 @@ import io
 import random
 import zipfile
 
-import docx
-import pptx
 import pytest
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 
 from knowledge import readers
-
-
-def saved(document):
-    content = io.BytesIO()
-    document.save(content)
-    return content.getvalue()
 
 
 def archive(members):
@@ -72,39 +62,6 @@ def test_running_headers_go_and_repeated_body_text_stays(library, make_pdf):
 def test_a_chapter_name_at_the_edge_is_a_running_header(library, make_pdf):
     library.ingest({"a.pdf": make_pdf([[(760, f"Chapter {'ABCD'[n // 3]}"), "Body."] for n in range(12)])})
     assert library.texts() == ["Body."] * 12
-
-
-def test_docx(library):
-    document = docx.Document()
-    document.add_heading("Handbook", 0)
-    document.add_heading("Fees", 1)
-    paragraph = document.add_paragraph("The fee is ")
-    for change, tag, text in (("del", "delText", "$10"), ("ins", "t", "$20.")):
-        paragraph._p.append(
-            parse_xml(f"<w:{change} {nsdecls('w')}><w:r><w:{tag}>{text}</w:{tag}></w:r></w:{change}>")
-        )
-    table = document.add_table(3, 2)
-    table.cell(1, 0).merge(table.cell(2, 0))
-    for place, text in {(0, 0): "Site", (0, 1): "Gate", (1, 0): "North", (1, 1): "7", (2, 1): "9"}.items():
-        table.cell(*place).text = text
-    library.ingest({"a.docx": saved(document)})
-    (passage,) = library.passages()
-    assert (passage.title, passage.heading, passage.location) == ("Handbook", "Handbook > Fees", "§ Fees")
-    assert passage.text.split("\n\n") == ["The fee is $20.", "Site: North; Gate: 7.", "Site: North; Gate: 9."]
-
-
-def test_pptx(library):
-    deck = pptx.Presentation()
-    deck.slides.add_slide(deck.slide_layouts[5]).shapes.title.text = "Plans"
-    slide = deck.slides.add_slide(deck.slide_layouts[5])
-    slide.shapes.title.text = "Budget"
-    slide.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "Costs rose."
-    slide.notes_slide.notes_text_frame.text = "Say sorry."
-    library.ingest({"a.pptx": saved(deck)})
-    assert [(one.title, one.location, one.heading, one.text) for one in library.passages()] == [
-        ("Plans", "slide 1", "Plans", "Plans"),
-        ("Plans", "slide 2", "Budget", "Costs rose.\n\nSay sorry."),
-    ]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,12 @@
 """OpenDocument texts and presentations (ODT, ODP), and what spreadsheets share with them."""
 
 import contextlib
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
-from knowledge.readers.archives import check_archive
+from knowledge.readers.archives import open_archive
 from knowledge.readers.office.flow import Flow, flattened
 from knowledge.readers.office.opendocument_styles import Styles
 from knowledge.readers.office.opendocument_text import TextReader
@@ -52,8 +51,7 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
 @contextlib.contextmanager
 def opened(path: Path, *, streamed: bool = False) -> Iterator[tuple[Package, Styles, dict[str, str]]]:
     """A file's parts, its shared styles and its metadata."""
-    check_archive(path, streamed=streamed)
-    with zipfile.ZipFile(path) as archive:
+    with open_archive(path, streamed=streamed) as archive:
         package, styles, names = Package(archive), Styles(), archive.namelist()
         if "META-INF/manifest.xml" in names and b"encryption-data" in package.read("META-INF/manifest.xml"):
             raise UserError("is encrypted; save a copy without a password")

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _OFFICE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
 )
 _SHEET, _ROW, _COLUMN = (f"{_TABLE}table{part}" for part in ("", "-row", "-column"))
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _STYLES = f"{_OFFICE}automatic-styles"
 
 
@@ -132,7 +134,7 @@ class _Rows:
                 if ":" not in text or "T00:00:00" in date
                 else date[:19].replace("T", " ").removesuffix(":00")
             )
-        if text and value and text != value:
+        if text and value and text != value and _NUMBER.fullmatch(value):
             return (
                 value
                 if text.startswith("###")

@@ -27,7 +27,7 @@ from knowledge.readers.office.package import (
     number,
     outermost,
 )
-from knowledge.readers.office.symbols import is_symbol_font, shown_symbols
+from knowledge.readers.office.symbols import has_private_symbols, is_symbol_font, shown_symbols
 from knowledge.readers.scripts import note_mark
 
 # Deleted text, declarations, descriptions of pictures, and a table of contents, which only repeats headings.
@@ -116,8 +116,8 @@ class TextReader:
         if kind := _absence(style):
             self._omissions[kind] += bool(text.strip())
             return Run("")
-        font = style.get("font-name", "")
-        if is_symbol_font(font):
+        font = re.sub(r"(?<=[a-z])\d$", "", style.get("font-name", ""))  # "Symbol1" is Symbol declared again
+        if is_symbol_font(font) or has_private_symbols(text):
             text = shown_symbols(text, font, self._omissions)
         return Run(text, shift(style), style.get("font-weight") in ("bold", "700"), is_monospaced(font))
 
@@ -167,7 +167,7 @@ class TextReader:
 
     def _embedded(self, node: Element | None) -> Element | None:
         """The content of a <draw:object>, which has a folder of its own in the file."""
-        if node is None or len(node):
+        if node is None or not attribute(node, "href"):
             return node
         try:
             return self._package.xml(posixpath.normpath(f"{attribute(node, 'href')}/content.xml"))

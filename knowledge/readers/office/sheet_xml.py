@@ -55,7 +55,7 @@ def stored_rows(package: Package, part: str) -> Iterator[tuple[int, bool, list[S
                 column = _column(place.rstrip("0123456789")) if place else column + 1
                 value, is_formula, inline = None, False, None
                 for child in cell:
-                    name = child.tag[-2:]
+                    name = str(child.tag)[-2:]
                     if name in ("}v", "v"):
                         value = child.text
                     elif name == "is":
@@ -64,7 +64,14 @@ def stored_rows(package: Package, part: str) -> Iterator[tuple[int, bool, list[S
                         is_formula |= name in ("}f", "f")
                 if (value or is_formula or inline is not None) and 0 <= column < MAX_COLUMNS:
                     cells.append(
-                        Stored(column, cell.get("t", "n"), value, int(cell.get("s", 0)), is_formula, inline)
+                        Stored(
+                            column,
+                            cell.get("t", "n"),
+                            value,
+                            number(style) if (style := cell.get("s")) else 0,
+                            is_formula,
+                            inline,
+                        )
                     )
             yield line, is_true(row.get("hidden")) and not number(row.get("outlineLevel")), cells
 

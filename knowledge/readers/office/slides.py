@@ -1,11 +1,10 @@
 """PPTX: text, tables, charts, SmartArt and speaker's notes, slide by slide."""
 
-import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from knowledge.documents import Block, Document, ReadContext
-from knowledge.readers.archives import check_archive
+from knowledge.readers.archives import open_archive
 from knowledge.readers.office.drawings import Drawings
 from knowledge.readers.office.flow import Flow, Piece, flattened
 from knowledge.readers.office.package import Element, Omissions, Package, attribute, is_true
@@ -43,8 +42,7 @@ class Deck:
 
 
 def read(path: Path, reading: ReadContext) -> Iterator[Document]:
-    check_archive(path)
-    with zipfile.ZipFile(path) as archive:
+    with open_archive(path) as archive:
         package, deck = Package(archive), Deck()
         main, presentation = package.main("presentation", "PPTX")
         slides = _Slides(package, deck.omissions)

@@ -1,5 +1,7 @@
 """Characters set in symbol fonts, where the letter m shows as µ."""
 
+import re
+
 from knowledge.readers.office.package import Omissions
 
 _PRIVATE = 0xF000  # Office also stores such characters in the private use area, from here
@@ -39,6 +41,10 @@ _FONTS = {
 
 def is_symbol_font(font: str) -> bool:
     return font.casefold() in _FONTS
+
+
+def has_private_symbols(text: str) -> bool:
+    return not text.isascii() and re.search("[\uf000-\uf0ff]", text) is not None
 
 
 def shown_symbols(text: str, font: str, omissions: Omissions, *, private_only: bool = False) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 from knowledge.documents import Document, ReadContext
 from knowledge.errors import UserError
 from knowledge.readers import extension, is_supported, read_documents
-from knowledge.readers.archives import check_archive
+from knowledge.readers.archives import open_archive
 from knowledge.readers.grid import spread
 from knowledge.readers.office.counters import numeral
 from knowledge.readers.office.drawings import Drawings
@@ -40,9 +40,8 @@ _MAX_COLUMNS = 64
 
 
 def read(path: Path, reading: ReadContext) -> Iterator[Document]:
-    check_archive(path)
     outline, omissions = Outline(), Omissions()
-    with zipfile.ZipFile(path) as archive:
+    with open_archive(path) as archive:
         package = Package(archive)
         Flow(outline).extend(_Reader(package, omissions).document())
         metadata = package.metadata()
@@ -173,7 +172,7 @@ class _Reader:
             if self._nesting < _MAX_NESTING:
                 package = Package(zipfile.ZipFile(io.BytesIO(content)), self._package.allowance)
                 return list(_Reader(package, self._omissions, self._nesting + 1).document())
-        except (UserError, zipfile.BadZipFile):
+        except (UserError, zipfile.BadZipFile, SyntaxError):  # lxml raises a SyntaxError
             self._package.allowance.spend(0)  # raises if the limit was the cause
         self._omissions["embedded document"] += 1
         return []

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 from knowledge.readers.office.equations import office_equation
 from knowledge.readers.office.flow import Run, Shift, is_monospaced
 from knowledge.readers.office.package import Element, Omissions, attribute, is_on, number
-from knowledge.readers.office.symbols import is_symbol_font, shown_symbols
+from knowledge.readers.office.symbols import has_private_symbols, is_symbol_font, shown_symbols
 from knowledge.readers.office.word_styles import Properties, Styles, is_set, own_properties
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOT_SHOWN = ("pPr", "del", "moveFrom", "sdtPr", "sdtEndPr")
 _ANCHORS = ("drawing", "pict", "object", "footnoteReference", "endnoteReference")
 _SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
-_PRIVATE = re.compile("[\uf000-\uf0ff]")
 _SHIFTED_HALF_POINTS = 6  # a smaller shift only aligns the line
 
 
@@ -69,7 +68,7 @@ class Runs:
         if node.tag != "t":
             return _CHARACTERS.get(node.tag, "")
         text = node.text or ""
-        if is_symbol_font(font) or (not text.isascii() and _PRIVATE.search(text)):
+        if is_symbol_font(font) or has_private_symbols(text):
             return shown_symbols(text, font, self._omissions)
         return text
 

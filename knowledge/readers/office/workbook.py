@@ -2,13 +2,12 @@
 
 import datetime
 import re
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from knowledge.documents import ReadContext
-from knowledge.readers.archives import check_archive, stream_xml
+from knowledge.readers.archives import open_archive, stream_xml
 from knowledge.readers.grid import spread
 from knowledge.readers.office.drawings import Drawings
 from knowledge.readers.office.flow import Run, Shift, flattened, joined_runs
@@ -48,8 +47,7 @@ _Text = str | list[tuple[str, _Font | None]]  # plain, or runs that may have the
 
 def read_sheets(path: Path, reading: ReadContext, *, keep_hidden: bool = False) -> Iterator[Sheet]:
     """Each visible sheet. `keep_hidden` is for callers that must not miss a hidden or struck row."""
-    check_archive(path, streamed=True)
-    with zipfile.ZipFile(path) as archive:
+    with open_archive(path, streamed=True) as archive:
         workbook = _Workbook(path, Package(archive), keep_hidden)
         yield from workbook.sheets()
     reading.warnings += workbook.omissions.messages()
@@ -104,7 +102,10 @@ class _Workbook:
         for line, is_hidden, stored in stored_rows(self._package, part):
             cells = [""] * (max(cell.column for cell in stored) + 1) if stored else []
             for cell in stored:
-                cells[cell.column] = self._shown(cell, part, name, line)
+                try:
+                    cells[cell.column] = self._shown(cell, part, name, line)
+                except (ValueError, IndexError):  # no number, or no such string
+                    self.omissions["damaged cell"] += 1
             while merges and merges[-1].top <= line:
                 area = merges.pop()
                 if area.top == line and area.left < len(cells) and cells[area.left]:

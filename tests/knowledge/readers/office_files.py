@@ -64,7 +64,8 @@ def strict(content):
 
 def relationships(targets):
     links = "".join(
-        f'<Relationship Id="{kind}" Type="{SCHEMAS}/officeDocument/2006/relationships/{kind}" Target="{part}"/>'
+        f'<Relationship Id="{kind}" Type="{SCHEMAS}'
+        f'/officeDocument/2006/relationships/{kind}" Target="{part}"/>'
         for kind, part in targets.items()
     )
     return f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">{links}</Relationships>'
@@ -87,11 +88,15 @@ def word_file(body, chunk=None, **parts):
 
 
 def open_file(kind, body, automatic="", styles="", others=None):
-    content = f"<office:automatic-styles>{automatic}</office:automatic-styles><office:body><office:{kind}>{body}</office:{kind}></office:body>"
+    content = (
+        f"<office:automatic-styles>{automatic}</office:automatic-styles>"
+        f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
+    )
     return archive(
         {
             "content.xml": f"<office:document-content {ODF}>{content}</office:document-content>",
-            "styles.xml": f"<office:document-styles {ODF}><office:styles>{styles}</office:styles></office:document-styles>",
+            "styles.xml": f"<office:document-styles {ODF}><office:styles>"
+            f"{styles}</office:styles></office:document-styles>",
         }
         | (others or {})
     )

@@ -7,7 +7,10 @@ from tests.knowledge.readers.office_files import ODF, Read, open_file
 
 
 def style(name, family, properties):
-    return f'<style:style style:name="{name}" style:family="{family}"><style:text-properties {properties}/></style:style>'
+    return (
+        f'<style:style style:name="{name}" style:family="{family}'
+        f'"><style:text-properties {properties}/></style:style>'
+    )
 
 
 def span(name, text):
@@ -15,7 +18,10 @@ def span(name, text):
 
 
 def items(*contents, attributes=""):
-    return f"<text:list {attributes}>{''.join(f'<text:list-item>{one}</text:list-item>' for one in contents)}</text:list>"
+    return (
+        f"<text:list {attributes}>"
+        f"{''.join(f'<text:list-item>{one}</text:list-item>' for one in contents)}</text:list>"
+    )
 
 
 def p(text):
@@ -27,13 +33,17 @@ def cell(text, attributes=""):
 
 
 def row(*cells, attributes=""):
-    return f"<table:table-row {attributes}>{''.join(one if one[:6] == '<table' else cell(one) for one in cells)}</table:table-row>"
+    return (
+        f"<table:table-row {attributes}>"
+        f"{''.join(one if one[:6] == '<table' else cell(one) for one in cells)}</table:table-row>"
+    )
 
 
 STYLES = (
     style("up", "text", 'style:text-position="super 58%"')
     + style("cut", "text", 'style:text-line-through-style="solid"')
     + style("cut", "table-cell", 'style:text-line-through-style="solid"')
+    + style("greek", "text", 'style:font-name="Symbol1"')
     + style("unseen", "text", 'text:display="none"')
     + style("unseen", "table", 'table:display="false"')
     + style("unseen", "drawing-page", 'presentation:visibility="hidden"')
@@ -44,17 +54,24 @@ MERGED = row("Pier", "Berths") + row(cell("East", 'table:number-rows-spanned="2"
 
 def test_text(tmp_path):
     numbering = (
-        '<text:outline-style><text:outline-level-style text:level="1" style:num-format="I" style:num-suffix="."/></text:outline-style>'
-        '<text:list-style style:name="steps"><text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix="."/>'
-        '<text:list-level-style-number text:level="2" style:num-format="a" text:display-levels="2"/></text:list-style>'
+        '<text:outline-style><text:outline-level-style text:level="1" '
+        'style:num-format="I" style:num-suffix="."/></text:outline-style>'
+        '<text:list-style style:name="steps"><text:list-level-style-number '
+        'text:level="1" style:num-format="1" style:num-suffix="."/>'
+        '<text:list-level-style-number text:level="2" '
+        'style:num-format="a" text:display-levels="2"/></text:list-style>'
     )
-    note = f"<text:note><text:note-citation>1</text:note-citation><text:note-body>{p('Roughly.')}</text:note-body></text:note>"
-    formula = '<draw:frame><draw:object xlink:href="./Object 1"/></draw:frame>'
+    note = (
+        f"<text:note><text:note-citation>1</text:note-citation>"
+        f"<text:note-body>{p('Roughly.')}</text:note-body></text:note>"
+    )
+    formula = '<draw:frame><draw:object xlink:href="./Object 1"><text:p/></draw:object></draw:frame>'
     steps = 'text:style-name="steps"'
     body = (
         f"<text:tracked-changes>{p('Deleted.')}</text:tracked-changes><text:h>Mill</text:h>"
         + p(
-            f"It grinds{span('cut', ' 5')}{span('unseen', ' 6')}<text:s/>10{span('up', '3')} kg{note} in {formula} hour."
+            f"It grinds{span('cut', ' 5')}{span('unseen', ' 6')}<text:s/>"
+            f"10{span('up', '3')} {span('greek', 'm')}g{note} in {formula} hour."
         )
         + items(p("Open") + items(p("slowly")), attributes=steps)
         + p(f"Then<office:annotation>{p('Check this.')}</office:annotation>:")
@@ -62,12 +79,14 @@ def test_text(tmp_path):
         + f"<table:table>{MERGED}</table:table>"
     )
     others = {
-        "Object 1/content.xml": "<math><semantics><mfrac><mn>1</mn><mn>2</mn></mfrac><annotation>1 over 2</annotation></semantics></math>",
-        "meta.xml": f"<office:document-meta {ODF}><office:meta><meta:initial-creator>Ida</meta:initial-creator></office:meta></office:document-meta>",
+        "Object 1/content.xml": "<math><semantics><mfrac><mn>1</mn><mn>2</mn></mfrac>"
+        "<annotation>1 over 2</annotation></semantics></math>",
+        "meta.xml": f"<office:document-meta {ODF}><office:meta><meta:initial-creator>"
+        f"Ida</meta:initial-creator></office:meta></office:document-meta>",
     }
     read = Read(tmp_path / "a.odt", open_file("text", body, STYLES, numbering, others))
     assert read.kinds == [
-        ("paragraph", "It grinds 10³ kg[1] in 1/2 hour."),
+        ("paragraph", "It grinds 10³ µg[1] in 1/2 hour."),
         ("paragraph", "[1] Roughly."),
         ("list", "1. Open\n  1.a slowly"),
         ("paragraph", "Then:"),
@@ -121,7 +140,10 @@ def test_slides(tmp_path):
         + frame("outline", items(p("Dig"), p("Sow")))
         + frame("footer", p("Page 2"))
     )
-    body = f'<draw:page draw:style-name="unseen">{shapes}</draw:page><draw:page>{shapes}<presentation:notes>{frame("notes", p("Smile."))}</presentation:notes></draw:page>'
+    body = (
+        f'<draw:page draw:style-name="unseen">{shapes}</draw:page><draw:page>{shapes}'
+        f"<presentation:notes>{frame('notes', p('Smile.'))}</presentation:notes></draw:page>"
+    )
     read = Read(tmp_path / "a.odp", open_file("presentation", body, STYLES))
     assert [(block.location, block.heading, block.text) for block in read.blocks] == [
         ("slide 2", "Plans", "- Dig\n- Sow"),
@@ -138,7 +160,8 @@ def test_slides(tmp_path):
             "a.ods",
             open_file(
                 "spreadsheet",
-                f"""<table:table>{row("a", attributes='table:number-rows-repeated="999999999"')}</table:table>""",
+                f"""<table:table>{row("a", attributes='table:number-rows-repeated="999999999"')}"""
+                f"""</table:table>""",
             ),
             "limit",
         ),

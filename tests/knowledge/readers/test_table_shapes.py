@@ -12,21 +12,48 @@ SHAPES = {
     "no header, two columns": ("Oar,£4\nFid,£6", ["Oar: £4.", "Fid: £6."]),
     "years name columns": ("Farm,2024,2025\nHolm,1999,2010", ["Farm: Holm; 2024: 1999; 2025: 2010."]),
     "sizes name columns": ("Item,10,20\nBolt,4,5", ["Item: Bolt; 10: 4; 20: 5."]),
-    "words alone": ("Bird,Song\nWren,trill\nOwl,hoot", ["Bird: Wren; Song: trill.", "Bird: Owl; Song: hoot."]),
-    "names and values": ("Boat,Sea Pink\nOwner,Ida Rowe\nLength,9 m", ["Boat: Sea Pink.", "Owner: Ida Rowe.", "Length: 9 m."]),
+    "words alone": (
+        "Bird,Song\nWren,trill\nOwl,hoot",
+        ["Bird: Wren; Song: trill.", "Bird: Owl; Song: hoot."],
+    ),
+    "names and values": (
+        "Boat,Sea Pink\nOwner,Ida Rowe\nLength,9 m",
+        ["Boat: Sea Pink.", "Owner: Ida Rowe.", "Length: 9 m."],
+    ),
     "names with colons": ("Hull:,oak\nMast:,pine", ["Hull: oak.", "Mast: pine."]),
     "names under a header": ("Field,Value\nOwner,Ida", ["Field: Owner; Value: Ida."]),
-    "groups": (",Oats,,Rye,\nFarm,Sown,Cut,Sown,Cut\nHolm,1,2,3,4", ["Farm: Holm; Oats Sown: 1; Oats Cut: 2; Rye Sown: 3; Rye Cut: 4."]),
-    "preamble": ("Made by,Ida\nBoat,Pier,Fee\nPink,East,4\nTern,West,5", ["Made by; Ida", "Boat: Pink; Pier: East; Fee: 4.", "Boat: Tern; Pier: West; Fee: 5."]),
+    "groups": (
+        ",Oats,,Rye,\nFarm,Sown,Cut,Sown,Cut\nHolm,1,2,3,4",
+        ["Farm: Holm; Oats Sown: 1; Oats Cut: 2; Rye Sown: 3; Rye Cut: 4."],
+    ),
+    "preamble": (
+        "Made by,Ida\nBoat,Pier,Fee\nPink,East,4\nTern,West,5",
+        ["Made by; Ida", "Boat: Pink; Pier: East; Fee: 4.", "Boat: Tern; Pier: West; Fee: 5."],
+    ),
     "a gap": ("Boat,Fee\nPink,4\n\nTern,n/a", ["Boat: Pink; Fee: 4.", "Boat: Tern; Fee: n/a."]),
-    "two tables": ("Boat,Fee\nPink,4\n\nPier,Depth,Length\nEast,2,30", ["Boat: Pink; Fee: 4.", "Pier: East; Depth: 2; Length: 30."]),
+    "two tables": (
+        "Boat,Fee\nPink,4\n\nPier,Depth,Length\nEast,2,30",
+        ["Boat: Pink; Fee: 4.", "Pier: East; Depth: 2; Length: 30."],
+    ),
     "header alone": ("Boat,Fee", ["Boat; Fee"]),
     "a cell too many": ("Boat,Fee\nPink,4,late", ["Boat: Pink; Fee: 4; late."]),
-    "stray quote": ('Part,Size\nHose,"long\nClip,small\nRule,6"', ['Part: Hose; Size: "long.', "Part: Clip; Size: small.", 'Part: Rule; Size: 6".']),
-    "stray quote beside good ones": ('Part,Size\n"Hose, red","long\nClip,small', ['Part: Hose, red; Size: "long.', "Part: Clip; Size: small."]),
-    "lines of an address": ('Name,Address\nIda,"Mill Lane\nHolm, Kent"', ["Name: Ida; Address: Mill Lane Holm, Kent."]),
-    "stray quote among tabs": ('Part\tSize\n"Hose\tlong\nClip\tso-called small"', ['Part: "Hose; Size: long.', 'Part: Clip; Size: so-called small".']),
-}  # fmt: skip
+    "stray quote": (
+        'Part,Size\nHose,"long\nClip,small\nRule,6"',
+        ['Part: Hose; Size: "long.', "Part: Clip; Size: small.", 'Part: Rule; Size: 6".'],
+    ),
+    "stray quote beside good ones": (
+        'Part,Size\n"Hose, red","long\nClip,small',
+        ['Part: Hose, red; Size: "long.', "Part: Clip; Size: small."],
+    ),
+    "lines of an address": (
+        'Name,Address\nIda,"Mill Lane\nHolm, Kent"',
+        ["Name: Ida; Address: Mill Lane Holm, Kent."],
+    ),
+    "stray quote among tabs": (
+        'Part\tSize\n"Hose\tlong\nClip\tso-called small"',
+        ['Part: "Hose; Size: long.', 'Part: Clip; Size: so-called small".'],
+    ),
+}
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -79,6 +106,19 @@ def test_nested_json_fields_are_columns(tmp_path):
     read = Read(tmp_path / "a.json", json.dumps([{"name": "Ida"}, {"name": "Bo", "home": {"town": "Holm"}}]))
     assert read.blocks[0].table.columns == ("name", "home town")
     assert [block.cells for block in read.blocks] == [["Ida", ""], ["Bo", "Holm"]]
+
+
+def test_every_list_in_a_json_object_is_a_table_and_its_other_fields_are_kept(tmp_path):
+    club = {"name": "Holm", "boats": [{"hull": "oak"}], "piers": [{"depth": 2}, {"depth": 3}]}
+    read = Read(tmp_path / "a.json", json.dumps(club, indent=1))
+    assert [(block.heading, block.location, block.text) for block in read.blocks] == [
+        ("boats", "line 4", "hull: oak."),
+        ("piers", "line 9", "depth: 2."),
+        ("piers", "line 12", "depth: 3."),
+        ("", "line 1", "name: Holm."),
+    ]
+    keyed = Read(tmp_path / "a.json", json.dumps({"oak": {"age": 90}, "elm": {"age": 40}}))
+    assert keyed.texts == ["key: oak; age: 90.", "key: elm; age: 40."]
 
 
 def test_spans_fill_the_grid():

@@ -35,7 +35,8 @@ def item(text, list_id, depth=0, extra=""):
 def definition(list_id, *levels):
     """Each level is (numerals, template, other XML)."""
     content = "".join(
-        f'<w:lvl w:ilvl="{depth}">{value("start", 1)}{value("numFmt", numerals)}{value("lvlText", template)}{other}</w:lvl>'
+        f'<w:lvl w:ilvl="{depth}">{value("start", 1)}{value("numFmt", numerals)}'
+        f"{value('lvlText', template)}{other}</w:lvl>"
         for depth, (numerals, template, other) in enumerate(levels)
     )
     return f'<w:abstractNum w:abstractNumId="{list_id}">{content}</w:abstractNum>{instance(list_id, list_id)}'
@@ -46,7 +47,10 @@ def instance(list_id, of, overrides=""):
 
 
 def cell(content, properties=""):
-    return f"<w:tc><w:tcPr>{properties}</w:tcPr>{content if content[:4] in ('<w:p', '<w:t') else paragraph(content)}</w:tc>"
+    return (
+        f"<w:tc><w:tcPr>{properties}</w:tcPr>"
+        f"{content if content[:4] in ('<w:p', '<w:t') else paragraph(content)}</w:tc>"
+    )
 
 
 def table(*rows):
@@ -169,7 +173,8 @@ def test_automatic_numbers_count_restart_and_come_from_styles(read):
         (
             [
                 "Name:",
-                f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent>{run('Click')}</w:sdtContent></w:sdt>",
+                f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr>"
+                f"<w:sdtContent>{run('Click')}</w:sdtContent></w:sdt>",
             ],
             "Name:",
         ),
@@ -209,7 +214,10 @@ def test_equations(read, equation, shown):
 
 def test_notes_and_text_boxes_follow_their_paragraph(read):
     box = f"<w:txbxContent>{paragraph('Mind the step.')}</w:txbxContent>"
-    choices = f"<mc:Choice><w:drawing><a:graphicData>{box}</a:graphicData></w:drawing></mc:Choice><mc:Fallback><w:pict>{box}</w:pict></mc:Fallback>"
+    choices = (
+        f"<mc:Choice><w:drawing><a:graphicData>{box}</a:graphicData></w:drawing>"
+        f"</mc:Choice><mc:Fallback><w:pict>{box}</w:pict></mc:Fallback>"
+    )
     body = paragraph("Tickets cost 12", '<w:r><w:footnoteReference w:id="5"/></w:r>') + paragraph(
         "Doors open.", f"<w:r><mc:AlternateContent>{choices}</mc:AlternateContent></w:r>"
     )
@@ -227,7 +235,8 @@ def test_notes_and_text_boxes_follow_their_paragraph(read):
 
 def test_smart_art_is_a_list_in_the_order_of_its_outline(read):
     points = '<d:pt modelId="0" type="doc"/>' + "".join(
-        f'<d:pt modelId="{name}"><d:prSet phldr="{int(name == "Blank")}"/><d:t><a:p><a:r><a:t>{name}</a:t></a:r></a:p></d:t></d:pt>'
+        f'<d:pt modelId="{name}"><d:prSet phldr="{int(name == "Blank")}'
+        f'"/><d:t><a:p><a:r><a:t>{name}</a:t></a:r></a:p></d:t></d:pt>'
         for name in ("Bake", "Flour", "Blank", "Mix")
     )
     links = "".join(
@@ -251,7 +260,8 @@ def test_smart_art_is_a_list_in_the_order_of_its_outline(read):
         ("part.txt", "Café at 9."),
         (
             "part.mht",
-            "Content-Type: text/html; charset=utf-8\nContent-Transfer-Encoding: quoted-printable\n\n<p>Caf=C3=A9 at 9.</p>",
+            "Content-Type: text/html; charset=utf-8\nContent-Transfer-Encoding: "
+            "quoted-printable\n\n<p>Caf=C3=A9 at 9.</p>",
         ),
     ],
     ids=lambda chunk: chunk[0],
