@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import office_samples
+import page_samples
 
 from knowledge.documents import Block, ReadContext
 from knowledge.readers import read_documents
@@ -231,6 +232,7 @@ SAMPLES = {
     ".rss": Sample(feed, _EVERY_KIND, own_parser=False),
     ".eml": Sample(mail, _EVERY_KIND),
     ".mbox": Sample(mailbox, _EVERY_KIND),
+    ".pdf": Sample(page_samples.pdf, _EVERY_KIND),
     ".rtf": Sample(rtf, "paragraph list row"),
     ".ipynb": Sample(notebook, _EVERY_KIND),
     ".srt": Sample(subtitles, "paragraph"),

@@ -1,7 +1,8 @@
 """A reader for each format. Each is imported on first use, since some of their libraries load slowly."""
 
 import contextlib
-import importlib
+import functools
+import importlib.util
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,6 +12,8 @@ from knowledge.documents import Block, Document, ReadContext
 from knowledge.errors import UserError
 
 READERS_VERSION = 2  # of what all readers share; raise it to have the next ingest read every file again
+
+HOW_TO_GET_OCR = "install OCR: pip install 'groundchat[ocr]'"
 
 MAX_FILE_BYTES = 200_000_000
 MAX_MARKUP_BYTES = 50_000_000  # a parsed tree takes many times the size of its text
@@ -45,7 +48,8 @@ READERS = (
     Reader("subtitles", 1, ".srt .vtt", MAX_MARKUP_BYTES),
     Reader("code", 1, _SOURCE_CODE, MAX_MARKUP_BYTES),
     # Pages and pictures
-    Reader("pdf", 1, ".pdf"),
+    Reader("pdf", 2, ".pdf"),
+    Reader("picture", 1, ".png .jpg .jpeg .tif .tiff .bmp .webp"),
     # Office documents and records
     Reader("office.word", 2, ".docx .docm .dotx"),
     Reader("office.slides", 2, ".pptx .pptm .ppsx"),
@@ -83,7 +87,23 @@ def is_source_code(path: str | Path) -> bool:
 
 def reader_version(path: str | Path) -> str:
     """A word that changes whenever the same file would be read differently."""
-    return f"{READERS_VERSION}.{reader_for(path).version}"
+    reader = reader_for(path)
+    without_ocr = "-ocr" if reader.module in ("pdf", "picture") and not has_ocr() else ""
+    return f"{READERS_VERSION}.{reader.version}{without_ocr}"
+
+
+@functools.cache
+def has_ocr() -> bool:
+    return importlib.util.find_spec("rapidocr") is not None
+
+
+def note_on_skipped(extensions: Iterable[str]) -> str:
+    """What to add to a list of the kinds of file that were skipped."""
+    if not any(reader_for(f"a{kind}").module == "picture" for kind in extensions):
+        return ""
+    if has_ocr():
+        return " A picture is read if it shows lines of text, or if you name it."
+    return f" To read the text in pictures, {HOW_TO_GET_OCR}."
 
 
 def check_size(path: Path, size: int) -> None:

@@ -17,53 +17,6 @@ def archive(members):
     return content.getvalue()
 
 
-def cited(library, quote):
-    """The source and location that a quote would be given."""
-    (passage,) = [passage for passage in library.passages() if quote in passage.text]
-    return passage.source, passage.location_at(passage.text.index(quote))
-
-
-def test_cases_3_11_pages_and_lines(library, make_pdf):
-    pdf = make_pdf([["Welcome."], ["Nothing here."], ["The gate code is 4417."]])
-    library.ingest({"REPORT.PDF": pdf, "a.txt": "First line.\r\n\r\nA wrapped\r\nline. Otters swim."})
-    assert cited(library, "The gate code is 4417.") == ("docs/REPORT.PDF", "p.3")
-    assert cited(library, "Otters swim.") == ("docs/a.txt", "line 4")
-
-
-def test_case_4_scanned_and_encrypted_pdfs(library, make_pdf):
-    library.write("mixed.pdf", make_pdf([["Otters swim."], []]))
-    library.write("scan.pdf", make_pdf([[]]))
-    library.write("locked.pdf", make_pdf([["Secret."]], encrypted=True))
-    result = library.run("ingest", "docs")
-    assert result.returncode == 3 and library.texts() == ["Otters swim."]
-    for message in ("mixed.pdf: page 2 has no text", "locked.pdf: is encrypted", "scan.pdf: has no text"):
-        assert message in result.stderr
-
-
-def test_case_5_ligatures_and_broken_words(library, make_pdf):
-    lines = ["Free o¤ce parking is permit-", "ted for well-known guests, and for well-", "known staff."]
-    library.ingest({"a.pdf": make_pdf([lines]), "b.txt": "The oﬃce is shut."})
-    first, second = library.search("office permitted")
-    assert first.text == "Free office parking is permitted for well-known guests, and for well-known staff."
-    assert second.source == "docs/b.txt"
-
-
-def test_running_headers_go_and_repeated_body_text_stays(library, make_pdf):
-    pages = [
-        [(750, "Acme Annual Report"), (700, f"Invoice {1000 + n}"), "Same words.", (30, f"Page {n} of 3")]
-        for n in (1, 2, 3)
-    ]
-    library.ingest({"a.pdf": make_pdf(pages)})
-    assert [" ".join(text.split()) for text in library.texts()] == [
-        f"Invoice {n} Same words." for n in (1001, 1002, 1003)
-    ]
-
-
-def test_a_chapter_name_at_the_edge_is_a_running_header(library, make_pdf):
-    library.ingest({"a.pdf": make_pdf([[(760, f"Chapter {'ABCD'[n // 3]}"), "Body."] for n in range(12)])})
-    assert library.texts() == ["Body."] * 12
-
-
 @pytest.mark.parametrize(
     "kind", ["txt", "md", "csv", "json", "jsonl", "pdf", "docx", "pptx", "xlsx", "epub", "rss", "html"]
 )

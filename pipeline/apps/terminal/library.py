@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from knowledge import Filters, Hit, IngestReport, Progress, UserError
+from knowledge.readers import note_on_skipped
 from pipeline import notebooks
 from pipeline.api import Groundchat
 from pipeline.apps.terminal.output import json_line, printable_line, tell
@@ -132,7 +133,8 @@ def _print_report(
             tell(f"{label}: {source}: {message}")
     if report.unsupported:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in report.unsupported.most_common(8))
-        tell(f"Skipped {_count(report.unsupported.total(), 'unsupported file')} ({kinds}).")
+        note = note_on_skipped(report.unsupported)
+        tell(f"Skipped {_count(report.unsupported.total(), 'unsupported file')} ({kinds}).{note}")
     counts = {
         "added": report.added,
         "updated": report.updated,
