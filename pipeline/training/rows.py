@@ -135,9 +135,38 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
     return Row(turns, message, **given)
 
 
+def _conversations(rows: Sequence[Row]) -> list[str]:
+    """A name for each row's conversation: its opening, and more where a crowd of others open alike."""
+    scripts = [
+        (*(text for turn in row.turns for text in (turn.message, turn.reply)), row.message, row.reply)
+        for row in rows
+    ]
+    names = [script[0] for script in scripts]
+    crowd, said = len(rows) * 2 * VALIDATION_PERCENT / 100, 1
+    while True:
+        sizes, said = Counter(names), said + 1
+        # The rows of one conversation are all beginnings of its longest.
+        longest = dict(sorted(zip(names, scripts, strict=True), key=lambda pair: len(pair[1])))
+        crowded = {
+            name
+            for name, script in zip(names, scripts, strict=True)
+            if sizes[name] > crowd and script != longest[name][: len(script)]
+        }
+        if not crowded:
+            return names
+        names = [
+            "\n".join(script[:said]) if name in crowded else name
+            for name, script in zip(names, scripts, strict=True)
+        ]
+
+
 def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     """Training and validation rows. Rows with one title, or from one conversation, stay together."""
-    groups = [row.title or (row.turns[0].message if row.turns else row.message) for row in rows]
+    titles_differ = len({row.title for row in rows}) > 1
+    groups = [
+        row.title if row.title and titles_differ else conversation
+        for row, conversation in zip(rows, _conversations(rows), strict=True)
+    ]
     # By hash, so that a group falls on the same side for every model, and after rows are added.
     ranks = {group: zlib.crc32(group.encode()) % 100 for group in groups}
     lowest = min(ranks, key=ranks.__getitem__, default=None)
