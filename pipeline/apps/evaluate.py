@@ -13,10 +13,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from knowledge import KnowledgeBase, UserError, ingest
+from knowledge import IngestReport, UserError
+from pipeline.api import Groundchat
 from pipeline.apps.terminal.output import json_line, printable_line, tell
 from pipeline.evaluation.configurations import UNCHANGED, parse_configuration
-from pipeline.evaluation.suites import CORPUS_FILE, Suite, after_unrelated_conversations, read_suite, sample
+from pipeline.evaluation.suites import Suite, after_unrelated_conversations, read_suite, sample
 from pipeline.evaluation.trials import DialogueTrial, Result, SuiteTrial, Trial
 from pipeline.settings import Settings
 from pipeline.training.datasets import read_file
@@ -86,11 +87,21 @@ def _open_trial(path: Path, donor: Suite | None, limit: int | None) -> Iterator[
         return
     suite = read_suite(path)
     suite = after_unrelated_conversations(suite, donor) if donor else suite
-    with tempfile.TemporaryDirectory(prefix="groundchat-") as folder:
-        if failures := ingest([path / CORPUS_FILE], folder).failures:
-            raise UserError(f"{path / CORPUS_FILE}: {failures[0].message}")
-        with KnowledgeBase(folder) as base:
-            yield SuiteTrial(replace(suite, questions=sample(suite.questions, limit)), base)
+    with (
+        tempfile.TemporaryDirectory(prefix="groundchat-") as folder,
+        Groundchat(Path(folder, "knowledge")) as groundchat,
+    ):
+        if documents := suite.documents(Path(folder, "unpacked")):
+            _check_ingest(groundchat.ingest(*documents), path, strictly=bool(suite.texts))
+        yield SuiteTrial(replace(suite, questions=sample(suite.questions, limit)), groundchat.knowledge_base)
+
+
+def _check_ingest(report: IngestReport, suite: Path, *, strictly: bool) -> None:
+    """A broken corpus is the suite's fault. A file that can't be read is ours, and counts in the figures."""
+    for source, message in report.failures:
+        if strictly:
+            raise UserError(f"{suite / source}: {message}")
+        tell(f"warning: {source}: {message}")
 
 
 def _print_table(results: Mapping[str, Mapping[str, Result]]) -> None:

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from knowledge import Hit, KnowledgeBase
+from pipeline import loading
 from pipeline.answerers import ANSWERERS
 from pipeline.chatbot import Chatbot
 from pipeline.conversation import Conversation, Reply
 from pipeline.evaluation import dialogue_metrics as metrics
 from pipeline.evaluation.perplexity import perplexity
-from pipeline.evaluation.scoring import Figures, Outcome, holds, latency, means, recall_by_stage, score
+from pipeline.evaluation.rightness import Outcome, holds, is_answer
+from pipeline.evaluation.scoring import Figures, latency, means, recall_by_stage, score
 from pipeline.evaluation.suites import Question, Suite
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.request import Request
-from pipeline.stages.retriever.bm25 import StoredRetriever
 from pipeline.stages.selector import Selector
 from pipeline.training.rows import Row
 
@@ -53,13 +54,14 @@ class SuiteTrial:
     knowledge_base: KnowledgeBase
 
     def run(self, chatbot: Chatbot, track: Track = iter) -> Result:
+        chatbot = loading.with_knowledge(chatbot, self.knowledge_base)
         self._ask(chatbot, self.suite.questions[0])  # so that what loads on first use isn't timed
         outcomes = [self._ask(chatbot, question) for question in track(self.suite.questions)]
         figures = score(outcomes, self.suite.texts) | recall_by_stage(outcomes, self.suite.texts)
         records = [
             _record(each.question.id, each.question.message, each.reply)
-            | {"kind": each.question.kind, "right": each.is_right}
-            | {"expected": each.question.answers or each.question.references}
+            | {"kind": each.question.kind, "right": each.is_right, "wrong": each.is_wrong}
+            | {"expected": each.question.expected}
             for each in outcomes
         ]
         return Result(figures | latency([each.reply for each in outcomes]), records)
@@ -69,13 +71,9 @@ class SuiteTrial:
 
     def _ask(self, chatbot: Chatbot, question: Question) -> Outcome:
         retrieved_ids: list[str] = []
-        watched = replace(
-            chatbot,
-            knowledge_base=self.knowledge_base,
-            selector=_Watched(chatbot.selector, retrieved_ids),
-            retriever=StoredRetriever(self.knowledge_base),
-        )
-        reply = watched.reply(Conversation(list(question.turns)), question.message)
+        watched = replace(chatbot, selector=_Watched(chatbot.selector, retrieved_ids))
+        conversation = Conversation(list(question.turns))
+        reply = watched.reply(conversation, question.message, question.knowledge, question.filters)
         return Outcome(question, reply, tuple(retrieved_ids))
 
 
@@ -97,7 +95,7 @@ class DialogueTrial:
             figures["perplexity"] = round(value, 2)
         shares = {
             "cites_gold": [_cites(reply, gold) for row, reply in pairs if (gold := row.find_evidence())],
-            "declined": [reply.mode not in ("generated", "quoted") for reply in replies],
+            "declined": [not is_answer(reply) for reply in replies],
         }
         records = [
             _record(number, row.message, reply) | {"expected": [row.reply]}
@@ -127,5 +125,5 @@ def _cites(reply: Reply, gold: str) -> bool:
 
 def _record(record_id: Any, message: str, reply: Reply) -> dict[str, Any]:
     trace = reply.trace
-    how = {"query": trace.query, "confidence": trace.confidence, "verdict": trace.verdict}
+    how = {"query": trace.query, "verdict": trace.verdict, "program": trace.program}
     return {"id": record_id, "question": message} | reply.to_json() | how

@@ -1,6 +1,7 @@
 """`groundchat eval` over the real turn, with simple stages in place of the models."""
 
 import json
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,8 @@ from typer.testing import CliRunner
 import cli
 from knowledge.sentences import sentence_spans
 from pipeline import loading
-from pipeline.chatbot import Chatbot
 from pipeline.evaluation.suites import after_unrelated_conversations, read_suite, sample
-from pipeline.stages.evidence import Evidence, Selection
+from pipeline.stages.evidence import Evidence, Span
 from pipeline.stages.generator import Draft
 from pipeline.stages.request import Request
 
@@ -27,10 +27,8 @@ class Stages:
     def read(self, conversation, message):
         return Request(message, expansion=tuple((turn.message, 0.1) for turn in conversation.turns[-1:]))
 
-    def select(self, request, hits, is_stale):
-        if not hits:
-            return Selection()
-        return Selection(Evidence(hits[0].passage, sentence_spans(hits[0].passage.text)[0]))
+    def select(self, request, hits):
+        return Evidence((Span(hits[0].passage, sentence_spans(hits[0].passage.text)[0]),))
 
     def generate(self, request, evidence):
         return Draft(evidence.text.split()[-1])
@@ -46,9 +44,9 @@ def write_lines(path, records):
 
 @pytest.fixture(autouse=True)
 def zoo(tmp_path, monkeypatch):
-    stages = Stages()
-    chatbot = Chatbot(None, stages, stages, lambda: stages, stages, None)
-    monkeypatch.setattr(loading, "load_chatbot", lambda *_: chatbot)
+    for loader in ("load_history", "load_selector", "load_generator"):
+        monkeypatch.setattr(loading, loader, lambda *_: Stages())
+    monkeypatch.setattr(loading, "load_verifier", lambda *_: None)
     monkeypatch.chdir(tmp_path)
     Path("zoo").mkdir()
     write_lines("zoo/corpus.jsonl", CORPUS)
@@ -98,6 +96,29 @@ def test_an_unrelated_conversation_comes_first_and_misleads_the_whole_history():
     assert figures("zoo", "-c", "history=whole", "--unrelated", "zoo")["history=whole"]["right"] == 50.0
 
 
+def test_a_suite_may_have_files_and_a_question_its_own_source_or_knowledge():
+    Path("documents").mkdir()
+    for name, place in {"a": "rivers", "b": "lakes"}.items():
+        Path(f"documents/{name}.md").write_text(f"Otters swim in {place}.")
+    with tarfile.open("zoo/documents.tar.xz", "w:xz") as archive:
+        archive.add("documents")
+    Path("zoo/corpus.jsonl").unlink()
+    asked = {"messages": messages("Where do otters swim?")}
+    own = asked | {"knowledge": ["Otters swim in bays."], "passage": "in the bays"}
+    questions = [
+        asked | {"source": "documents/a.md", "all_answers": ["rivers"]},
+        asked | {"source": "documents/b.md", "gold_ids": ["b.md"]},
+    ]
+    write_lines("zoo/questions.jsonl", [*questions, own])
+    assert figures("zoo")["default"]["right"] == 100
+    Path("zoo/documents.tar.xz").write_text("cut short")
+    assert "cannot be unpacked" in evaluate("zoo").stderr
+    Path("zoo/documents.tar.xz").unlink()
+    assert "has no documents" in evaluate("zoo").stderr
+    write_lines("zoo/questions.jsonl", [own])
+    assert figures("zoo")["default"]["quotes_real"] == 100
+
+
 def test_a_sample_is_fixed_and_in_order():
     assert sample(range(100), 10) == sorted(sample(range(100), 10)) != list(range(10))
     assert sample(range(3), 10) == sample(range(3), None) == [0, 1, 2]
@@ -121,7 +142,7 @@ def test_dialogues_are_scored_beside_copying_the_gold_sentence():
     ("arguments", "question", "cause"),
     [
         (["nowhere"], None, "does not exist"),
-        (["."], None, "corpus.jsonl is missing"),
+        (["."], None, "questions.jsonl is missing"),
         (["zoo", "-c", "verify=maybe"], None, "verify=yes|no"),
         (["zoo", "-c", "generator=quote", "--no-knowledge"], None, "nothing to quote"),
         (["zoo"], {"messages": messages("Why?")}, 'line 1: an answerable question needs "answers"'),

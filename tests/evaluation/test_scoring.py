@@ -1,12 +1,19 @@
+from dataclasses import replace
+
 import pytest
 
 from pipeline.conversation import Candidate, Citation, Reply, Trace
-from pipeline.evaluation.scoring import Outcome, holds, latency, recall_by_stage, score
+from pipeline.evaluation.rightness import Outcome, holds
+from pipeline.evaluation.scoring import latency, recall_by_stage, score
 from pipeline.evaluation.suites import Question
 
 TEXTS = {"otters": "Otters eat\nfish. They live in holts.", "cows": "Cows eat grass."}
 FOOD = Question(1, (), "Food?", gold_ids=("otters",), answers=("the fish",))
 TALK = Question(2, (), "Home?", gold_ids=("otters",), references=("No idea.", "They live in the holts."))
+STEPS = Question(5, (), "How?", passage="Open the lid and press the red button.", max_words=8)
+BOTH = Question(6, (), "Who?", all_answers=("Ann", "Bo"))
+POLAR = Question(7, (), "Meat?", gold_ids=("otters",), verdict="no")
+WHERE = Question(8, (), "Where?", gold_ids=("guide/otters.md",))
 DECLINED = Reply("Fish are not in the sources.", "abstained")
 
 
@@ -48,6 +55,17 @@ def test_figures_of_a_small_suite():
         (FOOD, Reply("Fish.", "generated"), False),
         (TALK, said("In holts.", doc_id="cows"), False),
         (TALK, said("Somewhere wet."), False),
+        (replace(TALK, least_f1=0.9), said("In holts."), False),
+        (STEPS, said("Press the red button."), True),
+        (STEPS, said("Press the button."), False),
+        (STEPS, said("Open the lid and then press the red button."), False),
+        (BOTH, said("Bo and Ann.", mode="computed"), True),
+        (BOTH, said("Ann."), False),
+        (POLAR, said("No, fish."), True),
+        (POLAR, said("No otter does."), False),
+        (POLAR, said("Yes."), False),
+        (WHERE, said("Here.", doc_id="documents/guide/otters.md"), True),
+        (WHERE, said("Here.", doc_id="misguide/otters.md"), False),
     ],
 )
 def test_a_right_reply_is_short_cited_and_answers(question, reply, is_right):
@@ -66,6 +84,11 @@ def test_a_right_reply_is_short_cited_and_answers(question, reply, is_right):
 )
 def test_answers_match_as_whole_words(text, part, expected):
     assert holds(text, part) == expected
+
+
+def test_the_gold_document_without_a_verdict_is_neither_right_nor_wrong():
+    replies = [said("Otters eat fish."), said("Yes."), said("Cows eat grass.", doc_id="cows")]
+    assert [Outcome(POLAR, reply).is_wrong for reply in replies] == [False, True, True]
 
 
 def test_recall_shows_where_the_answer_was_lost():
