@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from knowledge import KnowledgeBase
 from knowledge.paths import is_url
@@ -17,6 +18,7 @@ from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.language_models import load_language_model
 from pipeline.runtime.machine import runtime_name
 from pipeline.runtime.onnx.exported import is_cached, load_exported
+from pipeline.runtime.progress import side_by_side
 from pipeline.settings import ENTAILMENT_MODEL, HISTORY_BASE, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
 from pipeline.stages.generator import Generator
 from pipeline.stages.generator.gpt2 import GroundedGenerator
@@ -31,16 +33,26 @@ from pipeline.stages.selector.sentence_selector import SentenceSelector
 from pipeline.stages.verifier import Verifier
 from pipeline.stages.verifier.entailment import EntailmentVerifier
 
+_loading_meaning = threading.Lock()
+
 
 def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Chatbot:
     """On first use this downloads and exports the models, with progress on standard error."""
     generator, selector, history = _model_names(settings)
+    jobs: dict[str, Callable[[], Any]] = {
+        "generator": lambda: load_generator(generator, settings),
+        "selector": lambda: ByLanguage(
+            load_selector(selector), _once(partial(load_selector, MULTILINGUAL_RANKER))
+        ),
+        "history": lambda: load_history(Path(history)),
+        "verifier": lambda: load_verifier() if settings.verify else None,
+    }
+    # Other generators may import transformers, which no other thread may be doing just then.
+    stages = {} if settings.generator is None else {"generator": jobs.pop("generator")()}
+    stages |= zip(jobs, side_by_side(*jobs.values()), strict=True)
     chatbot = Chatbot(
-        history=load_history(Path(history)),
+        **stages,
         retriever=None,
-        selector=ByLanguage(load_selector(selector), _once(partial(load_selector, MULTILINGUAL_RANKER))),
-        generator=load_generator(generator, settings),
-        verifier=load_verifier() if settings.verify else None,
         answerers=ANSWERERS
         if settings.use_knowledge
         else {intent: [ungrounded.answer] for intent in INTENTS},
@@ -119,7 +131,8 @@ def load_history(folder: Path) -> History:
 
 def load_meaning(name: str = HISTORY_BASE) -> Meaning:
     """The history and the selector share one copy."""
-    return _load_meaning(name, runtime_name())
+    with _loading_meaning:
+        return _load_meaning(name, runtime_name())
 
 
 @lru_cache(maxsize=1)
@@ -134,8 +147,7 @@ def _load_meaning(name: str, runtime: str) -> Meaning:
 
 def download_models() -> None:
     """Fetch and prepare every default model, so that later runs need no network."""
-    load_chatbot(None, Settings())
-    load_selector(MULTILINGUAL_RANKER)
+    side_by_side(partial(load_chatbot, None, Settings()), partial(load_selector, MULTILINGUAL_RANKER))
 
 
 def is_ready(settings: Settings) -> bool:

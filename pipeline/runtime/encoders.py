@@ -12,7 +12,7 @@ from tokenizers import Encoding, Tokenizer
 
 from pipeline.runtime.batching import Gathered
 from pipeline.runtime.hub import load_tokenizer, position_limit, read_config
-from pipeline.runtime.machine import thread_count
+from pipeline.runtime.machine import TORCH_LOADING, thread_count
 from pipeline.runtime.onnx.exported import ExportUnavailable, OnnxFunction, open_session, prepare_model
 
 EncoderTask = Literal["classification", "span"]
@@ -41,9 +41,10 @@ def load_encoder(name: str, task: EncoderTask) -> Encoder:
     try:
         run = _OnnxEncoder(partial(prepare_model, name, task))
     except ExportUnavailable:
-        from pipeline.runtime.torch.backend import TorchEncoder
+        with TORCH_LOADING:
+            from pipeline.runtime.torch.backend import TorchEncoder
 
-        run = Gathered(TorchEncoder(name, task))
+            run = Gathered(TorchEncoder(name, task))
     return Encoder(load_tokenizer(name), position_limit(config), labels, run)
 
 

@@ -16,6 +16,8 @@ from typing import Any, Literal
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 from knowledge.errors import UserError
+from pipeline.runtime.machine import TORCH_LOADING
+from pipeline.runtime.progress import Activity, announced
 
 Task = Literal["classification", "span", "generation", "encoder-decoder", "features"]
 
@@ -48,6 +50,16 @@ DESCRIPTION_FILES = [
     "chat_template.jinja",
     ADAPTER_CONFIG,
     WEIGHTS_INDEX,
+]
+# A tokenizer needs all the files of one of these.
+VOCABULARIES = [
+    ["tokenizer.json"],
+    ["vocab.json", "merges.txt"],
+    ["vocab.txt"],
+    ["spiece.model"],
+    ["tokenizer.model"],
+    ["spm.model"],
+    ["sentencepiece.bpe.model"],
 ]
 WEIGHT_FILES = ["model.safetensors", "model-*-of-*.safetensors", "adapter_model.safetensors"]
 
@@ -120,12 +132,14 @@ def position_limit(config: dict[str, Any]) -> int:
 def load_tokenizer(name: str) -> Tokenizer:
     """The model's tokenizer, with no padding or truncation. "[SEP]" in a user's text stays plain text."""
     folders = model_folders(name)
+    require_vocabulary(name)
     files = [folder / "tokenizer.json" for folder in folders if (folder / "tokenizer.json").is_file()]
     try:
         if files:
             tokenizer = Tokenizer.from_file(str(files[-1]))
         else:
-            from transformers import AutoTokenizer  # Slow to import, but it converts older vocabularies.
+            with TORCH_LOADING:
+                from transformers import AutoTokenizer  # Slow to import, but it converts older vocabularies.
 
             tokenizer = AutoTokenizer.from_pretrained(folders[0], trust_remote_code=False).backend_tokenizer
     except Exception as error:  # tokenizers raises nothing more specific.
@@ -136,6 +150,19 @@ def load_tokenizer(name: str) -> Tokenizer:
     if isinstance(tokenizer.model, models.Unigram):
         _split_special_strings(tokenizer)
     return tokenizer
+
+
+def require_vocabulary(name: str) -> None:
+    """Without one, transformers makes a blank tokenizer, to which every word is unknown."""
+    if not any(map(_has_vocabulary, model_folders(name))):
+        raise UserError(f"Can't read the tokenizer of {name}: it has none. Put its tokenizer.json in it.")
+
+
+def _has_vocabulary(folder: Path) -> bool:
+    def is_filled(file: Path) -> bool:
+        return file.is_file() and file.stat().st_size > 0
+
+    return any(all(is_filled(folder / name) for name in names) for names in VOCABULARIES)
 
 
 def _split_special_strings(tokenizer: Tokenizer) -> None:
@@ -173,6 +200,11 @@ def _is_complete(folder: Path) -> bool:
     return all((folder / file).is_file() for file in needed)
 
 
+def _is_whole_download(folder: Path) -> bool:
+    """Another program may have fetched only the weights. An adapter uses its base's tokenizer."""
+    return _is_complete(folder) and (_has_vocabulary(folder) or (folder / ADAPTER_CONFIG).is_file())
+
+
 def _find_locally(name: str) -> Path | None:
     if (folder := Path(name).expanduser()).is_dir():
         if not _is_complete(folder):
@@ -189,21 +221,28 @@ def _find_locally(name: str) -> Path | None:
     if revision is None:
         return None
     snapshot = repository / "snapshots" / revision
-    return snapshot if _is_complete(snapshot) else None
+    return snapshot if _is_whole_download(snapshot) else None
 
 
 @contextmanager
-def _progress_bars(shown: bool) -> Iterator[Any]:
+def _progress_bars(shown: bool, activity: Activity | None = None) -> Iterator[Any]:
     """The hub draws three bars and leaves two open, over whatever comes next. This keeps one, and ends it."""
     from tqdm import tqdm
 
     class BytesWritten(tqdm):
         def __init__(self, *arguments: Any, desc: str = "", **options: Any) -> None:
+            self._activity = activity if desc.startswith("Reconstructing") else None
             wanted = shown and desc.startswith("Reconstructing")
             layout = "{percentage:3.0f}%|{bar}| {n_fmt}B of {total_fmt}B, {remaining} left"
             options |= {"disable": not wanted, "leave": False, "bar_format": layout}
             super().__init__(*arguments, **options)
             open_bars.callback(self.close)
+
+        def update(self, n: Any = 1) -> Any:
+            if self._activity:
+                self._activity.done_bytes += int(n or 0)
+                self._activity.total_bytes = int(self.total or 0)
+            return super().update(n)
 
     with ExitStack() as open_bars:
         yield BytesWritten
@@ -224,8 +263,10 @@ def _download(name: str) -> Path:
         # Weights come last, so that a folder with weights is whole even after an interrupted download.
         with _progress_bars(shown=False) as bars:
             download(allow_patterns=DESCRIPTION_FILES, tqdm_class=bars)
-        print(f"Downloading {name} (once only)...", file=sys.stderr, flush=True)
-        with _progress_bars(shown=sys.stderr.isatty()) as bars:
+        with (
+            announced(f"Downloading {name}") as activity,
+            _progress_bars(sys.stderr.isatty(), activity) as bars,
+        ):
             folder = Path(download(allow_patterns=WEIGHT_FILES, tqdm_class=bars))
     except RepositoryNotFoundError as error:
         raise UserError(unknown) from error
@@ -238,5 +279,10 @@ def _download(name: str) -> Path:
         raise UserError(
             f"No safetensors weights could be downloaded for {name}. "
             "Connect to the internet and run `groundchat download`, or name a model that has them."
+        )
+    if not _is_whole_download(folder):
+        raise UserError(
+            f"The model {name} is only partly downloaded: its tokenizer is missing. "
+            "Connect to the internet and run `groundchat download`."
         )
     return folder

@@ -1,6 +1,7 @@
 """What this machine offers, and what the environment asks for. Nothing here imports torch needlessly."""
 
 import os
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from knowledge.errors import UserError
 
 # Our matrices are small: past this many threads, handing out the work costs more than it saves.
 MOST_USEFUL_THREADS = 8
+# Importing transformers, loading a model and exporting one all change state that threads share.
+TORCH_LOADING = threading.RLock()
 
 
 def cache_folder() -> Path:
@@ -31,22 +34,16 @@ def thread_count() -> int:
 
 def runtime_name() -> str:
     """ "onnx" (8-bit, on the CPU), "torch" (fp32, the reference) or "cuda" (torch in half precision)."""
-    asked = os.environ.get("GROUNDCHAT_RUNTIME")
-    if not asked:
-        return "cuda" if has_cuda() else "onnx"
-    if asked not in {"onnx", "torch"}:
-        raise UserError(f"GROUNDCHAT_RUNTIME is {asked!r}. Set it to onnx or torch, or leave it unset.")
+    asked = os.environ.get("GROUNDCHAT_RUNTIME") or "onnx"
+    if asked not in {"onnx", "torch", "cuda"}:
+        raise UserError(f"GROUNDCHAT_RUNTIME is {asked!r}. Set it to onnx, torch or cuda, or leave it unset.")
+    if asked == "cuda" and not _has_cuda():
+        raise UserError("GROUNDCHAT_RUNTIME is cuda, but torch finds no CUDA device here. Unset it.")
     return asked
 
 
 @cache
-def has_cuda() -> bool:
-    import ctypes
-
-    try:  # Only a machine with NVIDIA's driver pays for importing torch.
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:
-        return False
+def _has_cuda() -> bool:
     import torch
 
     return torch.cuda.is_available()

@@ -3,10 +3,10 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
@@ -27,9 +27,10 @@ def activities() -> tuple[Activity, ...]:
 
 @contextmanager
 def announced(text: str) -> Iterator[Activity]:
+    from tqdm import tqdm
+
     activity = Activity(text)
-    sys.stderr.write(f"{text} (once only)...\n")  # in one piece, since other threads write too
-    sys.stderr.flush()
+    tqdm.write(f"{text} (once only)...\n", sys.stderr, end="")  # above any bars that other threads draw
     _activities.append(activity)
     try:
         yield activity
@@ -49,3 +50,10 @@ def in_background(work: Callable[[], Result], *, abandon_at_exit: bool) -> Futur
 
     threading.Thread(target=run, daemon=abandon_at_exit).start()
     return future
+
+
+def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
+    """Each job's result. A failure is raised once all have ended, so that its message comes last."""
+    futures = [in_background(job, abandon_at_exit=True) for job in jobs]
+    wait(futures)
+    return [future.result() for future in futures]

@@ -45,6 +45,30 @@ def test_a_missing_model_is_one_line_with_the_fix(capsys):
     assert capsys.readouterr().err == ""
 
 
+def test_a_half_downloaded_model_is_an_error_and_not_a_blank_tokenizer(folder, hub_cache):
+    (folder / "tokenizer.json").unlink()
+    (folder / "vocab.json").write_text("{}")  # of no use without its merges
+    with pytest.raises(UserError, match="tokenizer.*has none"):
+        hub.load_tokenizer(str(folder))
+    name = "openai-community/gpt2"
+    shutil.copytree(
+        folder, hub_cache / "models--openai-community--gpt2/snapshots" / hub.PINNED_REVISIONS[name]
+    )
+    assert not hub.is_downloaded(name)
+    with pytest.raises(UserError, match="groundchat download"):
+        hub.load_tokenizer(name)
+
+
+def test_cuda_is_used_only_on_request(monkeypatch):
+    monkeypatch.setattr(machine, "_has_cuda", lambda: True)
+    assert machine.runtime_name() == "onnx"
+    monkeypatch.setenv("GROUNDCHAT_RUNTIME", "cuda")
+    assert machine.runtime_name() == "cuda"
+    monkeypatch.setattr(machine, "_has_cuda", lambda: False)
+    with pytest.raises(UserError, match="no CUDA device"):
+        machine.runtime_name()
+
+
 def test_a_mistyped_folder_is_named():
     with pytest.raises(UserError, match="no model folder .* ./no/such/folder"):
         hub.fetch("./no/such/folder")

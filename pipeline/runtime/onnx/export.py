@@ -3,7 +3,6 @@
 import pickle
 import sys
 import tempfile
-import threading
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,16 +14,15 @@ import onnxruntime
 import torch
 
 from knowledge.errors import UserError
-from pipeline.runtime.onnx.exported import FAILURE_NOTE, MAIN_GRAPH, USER_ERROR_STATUS, Build, Exportable
+from pipeline.runtime.exportable import FAILURE_NOTE, MAIN_GRAPH, USER_ERROR_STATUS, Build, Exportable
 from pipeline.runtime.onnx.quantization import export_session_options, quantize
 
 OPSET = 20  # The first with Gelu.
-_one_export_at_a_time = threading.Lock()  # torch's exporter keeps global state.
 
 
 def write_graphs(build: Build, folder: Path) -> None:
     """Export what `build` returns. A model that can't be exported leaves a note, so that it is tried once."""
-    with _one_export_at_a_time, warnings.catch_warnings(action="ignore"), torch.no_grad():
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
         try:
             built = build()
             for name, graph in (built if isinstance(built, dict) else {MAIN_GRAPH: built}).items():

@@ -2,36 +2,26 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from knowledge.errors import UserError
+from pipeline.runtime.exportable import FAILURE_NOTE, MAIN_GRAPH, USER_ERROR_STATUS, Build, Exportable
 from pipeline.runtime.hub import Task, is_downloaded, model_files
-from pipeline.runtime.machine import runtime_name, thread_count
+from pipeline.runtime.machine import TORCH_LOADING, runtime_name, thread_count
 from pipeline.runtime.onnx.export_cache import ensure_written, export_folder, is_intact
+from pipeline.runtime.progress import announced
 
-MAIN_GRAPH = "main"
-FAILURE_NOTE = "failure.txt"
-USER_ERROR_STATUS = 3
-
-
-class Exportable(NamedTuple):
-    """A module, and what the exporter must know about its inputs. A plain tuple does as well."""
-
-    module: Any  # Returns a tensor or a tuple of tensors.
-    example_inputs: Mapping[str, Any]  # Arrays or tensors, in the order of `forward`. Use realistic values.
-    dynamic_axes: Mapping[str, Mapping[int, str]]  # {input name: {axis: name}} for each size that varies.
-    more_examples: Sequence[Mapping[str, Any]] = ()  # They show the quantizer what activations look like.
-
-
-# One graph, or several by name.
-Build = Callable[[], Any]
+# Each exporting process holds torch and a whole model, which is over a gigabyte.
+_exporting_processes = threading.Semaphore(2)
 
 
 class ExportUnavailable(Exception):
@@ -51,9 +41,10 @@ def load_exported(key_files: Sequence[Path], build: Build, title: str = "a model
     try:
         folder = prepare_export(f"{function.__module__}.{function.__qualname__}", key_files, build, title)
     except ExportUnavailable:
-        from pipeline.runtime.torch.backend import TorchFunction
+        with TORCH_LOADING:
+            from pipeline.runtime.torch.backend import TorchFunction
 
-        return TorchFunction(Exportable(*build()))
+            return TorchFunction(Exportable(*build()))
     return OnnxFunction(open_session(folder))
 
 
@@ -123,12 +114,17 @@ class OnnxFunction:
 
 
 def _export(build: Build, title: str, folder: Path) -> None:
-    print(f"Preparing {title} for this machine (once only)...", file=sys.stderr, flush=True)
-    if "torch" in sys.modules or (request := _pickle_for_child(build)) is None:
-        from pipeline.runtime.onnx.export import write_graphs
+    with _exporting_processes, announced(f"Preparing {title} for this machine"):
+        if "torch" not in sys.modules and (request := _pickle_for_child(build)):
+            _export_in_child(request, folder)
+            return
+        with TORCH_LOADING:
+            from pipeline.runtime.onnx.export import write_graphs
 
-        write_graphs(build, folder)
-        return
+            write_graphs(build, folder)
+
+
+def _export_in_child(request: bytes, folder: Path) -> None:
     child = subprocess.run(
         [sys.executable, "-P", "-m", "pipeline.runtime.onnx.export", str(folder)],
         input=request,
@@ -136,6 +132,8 @@ def _export(build: Build, title: str, folder: Path) -> None:
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUTF8": "1"},
     )
     last_line = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    if child.returncode == -signal.SIGINT:
+        raise KeyboardInterrupt
     if child.returncode == USER_ERROR_STATUS:
         raise UserError(last_line)
     if child.returncode:

@@ -13,9 +13,8 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, Conv1D
 
+from pipeline.runtime.exportable import FULL_OUTPUT_GRAPH, MAIN_GRAPH, Exportable
 from pipeline.runtime.hub import Task, load_tokenizer, position_limit, read_config
-from pipeline.runtime.onnx.exported import MAIN_GRAPH, Exportable
-from pipeline.runtime.onnx.language_model import FULL_OUTPUT_GRAPH
 from pipeline.runtime.onnx.sample_texts import QUESTIONS_AND_PASSAGES
 from pipeline.runtime.torch.backend import encoder_logits
 from pipeline.runtime.torch.models import load_torch_model

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from pipeline.runtime.decoding import Tokens
-from pipeline.runtime.language_models import LanguageModel
+from pipeline.runtime.exportable import FULL_OUTPUT_GRAPH
 from pipeline.runtime.onnx.exported import OnnxFunction, open_session
+from pipeline.runtime.step_model import LanguageModel
 
-FULL_OUTPUT_GRAPH = "full_output"
 SLOTS_STEP = 256  # caches come in few sizes, so that they can be reused
 SPARE_CACHES = 2
 

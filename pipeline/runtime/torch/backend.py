@@ -13,9 +13,9 @@ import torch
 from tokenizers import Encoding
 
 from pipeline.runtime.decoding import Tokens
+from pipeline.runtime.exportable import Exportable
 from pipeline.runtime.hub import Task
-from pipeline.runtime.language_models import LanguageModel
-from pipeline.runtime.onnx.exported import Exportable
+from pipeline.runtime.step_model import LanguageModel
 from pipeline.runtime.torch.models import load_torch_model, place_for_inference
 
 TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
