@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from knowledge import UserError, data_home, default_directory
+from knowledge import UserError, data_home, default_directory, private_data_home
 from knowledge.storage.writer import writer_lock
 
 DEFAULT = "default"  # the knowledge base that serves when none is named
@@ -45,6 +45,7 @@ def create(name: str) -> None:
     """Make an empty notebook. Ingesting into a new name does this too."""
     if name in names():
         raise UserError(f'There is already a notebook "{name}"; choose another name.')
+    private_data_home()
     directory(name).mkdir(mode=0o700, parents=True)
 
 

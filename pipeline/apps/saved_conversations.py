@@ -9,7 +9,7 @@ from typing import Any, Self, get_args
 
 from filelock import FileLock, Timeout
 
-from knowledge import UserError, data_home
+from knowledge import UserError, data_home, private_data_home
 from pipeline.conversation import Citation, Conversation, Mode, Turn
 from pipeline.notebooks import check_name
 
@@ -19,7 +19,7 @@ FORMAT_VERSION = 2
 
 def private_folder() -> Path:
     """Where everything that the user typed is kept."""
-    folder = data_home() / "conversations"
+    folder = private_data_home() / "conversations"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 

@@ -9,17 +9,20 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from knowledge import data_home
+from knowledge import data_home, private_data_home
 from pipeline.api import Groundchat
 
 DEMO_DOCUMENTS = Path(__file__).parent / "demo"
 DEMO_QUESTIONS = ("Who was Mara Voss?", "When does the bridge reopen?", "What do otters eat?")
+_SCRATCH = "scratch"
 
 
 def open_demo(groundchat: Groundchat) -> Groundchat:
     """A handbook and news from an invented town, with the models of `groundchat`."""
     # A folder for each installation, or a second one would add its own copy of every document.
-    demo = groundchat.open(data_home() / "demo" / hashlib.sha256(bytes(DEMO_DOCUMENTS)).hexdigest()[:12])
+    demo = groundchat.open(
+        private_data_home() / "demo" / hashlib.sha256(bytes(DEMO_DOCUMENTS)).hexdigest()[:12]
+    )
     demo.directory.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(demo.directory.with_suffix(".lock")):  # commands that start together wait their turn
         demo.ingest(DEMO_DOCUMENTS)
@@ -29,7 +32,7 @@ def open_demo(groundchat: Groundchat) -> Groundchat:
 @contextmanager
 def open_scratch(groundchat: Groundchat) -> Iterator[Groundchat]:
     """An empty knowledge base that is deleted afterwards, with the models of `groundchat`."""
-    folder = _scratch_folder() / uuid.uuid4().hex
+    folder = private_data_home() / _SCRATCH / uuid.uuid4().hex
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with FileLock(folder.with_suffix(".lock")), groundchat.open(folder) as scratch:
@@ -40,7 +43,7 @@ def open_scratch(groundchat: Groundchat) -> Iterator[Groundchat]:
 
 def remove_abandoned_scratch() -> None:
     """Delete what killed chats have left."""
-    for folder in _scratch_folder().glob("*/"):
+    for folder in (data_home() / _SCRATCH).glob("*/"):
         _remove_unless_in_use(folder)
 
 
@@ -50,7 +53,3 @@ def _remove_unless_in_use(folder: Path) -> None:
         with FileLock(lock, timeout=0):
             shutil.rmtree(folder, ignore_errors=True)
         lock.unlink(missing_ok=True)
-
-
-def _scratch_folder() -> Path:
-    return data_home() / "scratch"

@@ -6,7 +6,9 @@ import time
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+import cli
 from knowledge import default_directory, ingest
 
 ROOT = Path(__file__).parents[2]
@@ -82,3 +84,14 @@ def hang(tmp_path, monkeypatch):
 def scripted_stages(monkeypatch):
     """The stages of scripted.py, in this process."""
     runpy.run_path(Groundchat.command[-1])["swap_stages"](monkeypatch.setattr)
+
+
+@pytest.fixture
+def command(groundchat, scripted_stages):
+    """As `groundchat`, but in this process, which is quicker."""
+
+    def run(*arguments, stdin=""):
+        result = CliRunner().invoke(cli.app, list(map(str, arguments)), stdin, catch_exceptions=False)
+        return subprocess.CompletedProcess(arguments, result.exit_code, result.stdout, result.stderr)
+
+    return run

@@ -80,3 +80,24 @@ def test_typed_lines_are_remembered_and_no_color_is_heeded(groundchat, animals, 
     terminal.wait_for("Otters eat fish.")
     styled = terminal.tmux("capture-pane", "-p", "-e")
     assert "\x1b[36m" not in styled and "\x1b[32m" not in styled
+
+
+def test_lists_and_code_keep_their_shape_and_a_refusal_shows_the_nearest(groundchat, animals, terminal):
+    terminal.run([*groundchat.command, "chat"])
+    terminal.press("steps", "Enter")
+    screen = terminal.wait_for("commands.md")
+    assert "\n  1. Unplug the [red]cable[/red].\n  2. Hold the button" in screen
+    assert "wait,\n     and wait," in screen and "\n     - Then 3*4*2 seconds.\n" in screen
+    assert "```" not in screen and screen.count("Unplug") == screen.count("routerctl") == 1
+    copied = terminal.tmux("capture-pane", "-p", "-J")  # with the lines that the terminal folded joined
+    assert f"\n        --keep {'x' * 90}" in copied
+
+    terminal.press("vaguely otters?", "Enter")
+    refusal = "sources.\n  Nearest, though not an answer:\n  “Otters eat fish.”\n  ↳ Otters"
+    assert refusal in terminal.wait_for("Nearest")
+
+
+def test_a_person_with_no_documents_is_offered_the_demo(groundchat, terminal):
+    terminal.run([*groundchat.command, "chat"])
+    terminal.press("sourdough?", "Enter")
+    assert "all fiction" in terminal.wait_for("Saltwind Bakery")

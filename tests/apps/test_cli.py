@@ -43,13 +43,25 @@ def test_shell_completion(groundchat, monkeypatch):
     assert groundchat().stdout.split() == ["--generator"]
 
 
-def test_variables_set_options_and_options_win(groundchat, monkeypatch):
+def test_variables_set_options_and_options_win(command, monkeypatch):
     Path("bees.txt").write_text("Bees make honey.")
-    for name, value in {"KB": "hive", "GENERATOR": "big", "SELECTOR": "small", "VERIFY": "0"}.items():
+    for name, value in {
+        "KB": "hive",
+        "GENERATOR": "big",
+        "SELECTOR": "small",
+        "VERIFY": "0",
+        "TODAY": "2026-03-01",
+    }.items():
         monkeypatch.setenv(f"GROUNDCHAT_{name}", value)
-    groundchat("ingest", "bees.txt")
-    result = groundchat("ask", "settings", "--selector", "other")
-    for setting in ("generator='big'", "selector='other'", "verify=False", "use_knowledge=True"):
+    command("ingest", "bees.txt")
+    result = command("ask", "settings", "--selector", "other")
+    for setting in (
+        "generator='big'",
+        "selector='other'",
+        "verify=False",
+        "use_knowledge=True",
+        "date(2026, 3, 1)",
+    ):
         assert setting in result.stdout
     assert Path("hive").is_dir()
     assert result.stderr == ""
@@ -62,6 +74,7 @@ def test_variables_set_options_and_options_win(groundchat, monkeypatch):
         ["ask", "otters", "--since", "01/02/2024"],
         ["batch", "in.txt", "-o", "out.csv", "--overwrite", "--resume-anyway"],
         ["batch", "in.txt", "-o", "out.csv", "--ray-address", "auto"],
+        ["ask", "otters", "--today", "2025-13-01"],
         ["serve", "--port", "70000"],
         ["train", "generator", "--data", "rows", "--out", "model", "--max-steps", "0"],
     ],
@@ -71,7 +84,8 @@ def test_bad_options_are_usage_errors(arguments):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "extra"), [(["serve"], "serve"), (["batch", "in", "-o", "out", "--workers", "2"], "ray")]
+    ("arguments", "extra"),
+    [(["serve"], "serve"), (["batch", "in", "-o", "out", "--workers", "2", "--ray-address", "auto"], "ray")],
 )
 def test_a_missing_extra_is_named_with_its_fix(monkeypatch, arguments, extra):
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
@@ -85,9 +99,9 @@ def test_train_has_an_option_for_every_training_setting():
     assert options == {field.name for field in fields(TrainingOptions)}
 
 
-def test_a_system_error_is_one_line(groundchat, groundchat_home):
+def test_a_system_error_is_one_line(command, groundchat_home):
     (groundchat_home / "conversations").touch()
-    result = groundchat("chat", "--name", "trip")
+    result = command("chat", "--name", "trip")
     assert (result.returncode, result.stderr) == (
         1,
         f"error: {groundchat_home / 'conversations'}: File exists\n",

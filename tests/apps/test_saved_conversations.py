@@ -1,10 +1,18 @@
+import json
 import os
 import stat
+import subprocess
+import sys
 
 import pytest
 
 from knowledge import UserError
-from pipeline.apps.saved_conversations import SavedConversation, private_folder, saved_names
+from pipeline.apps.saved_conversations import (
+    SavedConversation,
+    private_folder,
+    read_conversation,
+    saved_names,
+)
 from pipeline.conversation import Citation, Conversation, Turn
 
 # Users have files like this one: every later release must open it.
@@ -20,6 +28,39 @@ CONVERSATION = Conversation([Turn("Otters?", "Fish.", (CITATION,))])
 def test_version_1_opens():
     (private_folder() / "old.json").write_text(VERSION_1)
     assert SavedConversation("old").opened_with == CONVERSATION
+
+
+def test_version_1_goes_on_as_version_2_with_each_turns_mode_and_memory(command, animals):
+    (path := private_folder() / "old.json").write_text(VERSION_1)
+    command("chat", "--name", "old", stdin="total\n")
+    old, new = read_conversation("old").turns
+    assert (old, json.loads(path.read_text())["version"]) == (CONVERSATION.turns[0], 2)
+    assert (new.mode, new.memory) == ("computed", {"column": "Amount"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs files without a name")
+@pytest.mark.parametrize("fatal_step", ["os.fsync", "os.replace"])
+def test_a_killed_chat_leaves_no_transcript_in_a_temporary_file(command, animals, fatal_step):
+    code = f"""if True:
+        import os
+        from pipeline.apps.saved_conversations import *
+        {fatal_step} = lambda *_: os._exit(9)
+        SavedConversation("trip").write(Conversation([Turn("My secret?", "Kept.")]))
+    """
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 9
+    if fatal_step == "os.replace":  # for an instant, the draft has a name
+        (private_folder() / "tmp_of_release_1.tmp").write_text("My secret?")
+        command("chat")
+    assert not [path for path in private_folder().iterdir() if "secret" in path.read_text()]
+
+
+def test_rename_and_delete():
+    with SavedConversation("old") as old, SavedConversation("new", must_be_new=True) as new:
+        old.write(CONVERSATION)
+        old.move_to(new)
+        assert (saved_names(), read_conversation("new")) == (["new"], CONVERSATION)
+        new.delete()
+    assert saved_names() == []
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
@@ -39,7 +80,7 @@ def test_a_name_is_never_a_path(name):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"version": 2}', "newer"),
+        ('{"version": 3}', "newer"),
         (VERSION_1[:80], "damaged"),
         ("[]", "damaged"),
         (VERSION_1.replace('"Fish."', "3"), "damaged"),

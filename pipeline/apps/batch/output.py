@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from filelock import FileLock, Timeout
 
 from knowledge import UserError
+from pipeline.apps.terminal.markdown import on_one_line
 from pipeline.apps.terminal.output import json_line, printable_line
 
 Record = Mapping[str, Any]
@@ -45,12 +46,26 @@ class JsonLines:
 
 class Spreadsheet:
     _CITED = ("quote", "title", "source", "location", "date", "url", "doc_id")
-    _COLUMNS = ("id", "question", "reply", "mode", *_CITED, "warnings", "line", "error")
+    _COLUMNS = (
+        "id",
+        "question",
+        "reply",
+        "mode",
+        *_CITED,
+        "warnings",
+        "line",
+        "error",
+        "confidence",
+        "nearest",
+    )
     # Without the byte order mark, Excel reads UTF-8 as a legacy code page.
     header = "\ufeff" + ",".join(_COLUMNS) + "\r\n"
 
     def write(self, record: Record, question: str) -> str:
         cells = {**record, "question": question, "warnings": " | ".join(record.get("warnings", ()))}
+        cells["reply"] = on_one_line(record.get("reply", ""))
+        places = (f"{place['source']} {place['location']}".strip() for place in record.get("nearest", ()))
+        cells["nearest"] = " | ".join(places)
         for name in self._CITED:
             values = dict.fromkeys(citation[name] for citation in record.get("citations", ()))
             cells[name] = " | ".join(filter(None, values))

@@ -14,6 +14,7 @@ from knowledge import UserError
 from knowledge.paths import canonical
 from pipeline.apps.saved_conversations import saved_names
 from pipeline.apps.terminal import display
+from pipeline.apps.terminal.library import require_passages
 from pipeline.apps.terminal.output import printable_line, tell
 from pipeline.apps.terminal.state import ChatState
 
@@ -21,6 +22,7 @@ from pipeline.apps.terminal.state import ChatState
 _COMMAND = re.compile(r"(/[A-Za-z?]*)(?:\s+(.*))?", re.DOTALL)
 _ALIASES = {"/": "/help", "/?": "/help", "/exit": "/quit", "/q": "/quit", "/bye": "/quit", "/clear": "/reset"}
 _TURNS_RECALLED = 3
+_PASSAGES_SHOWN = 5
 
 
 class Quit(Exception):
@@ -70,6 +72,10 @@ def _help(chat: ChatState, _: str) -> RenderableType:
 
 def _sources(chat: ChatState, _: str) -> RenderableType:
     turns = chat.conversation.turns
+    if chat.last_reply and chat.last_reply.nearest:
+        return Group(
+            Text("Nearest, though not an answer:", "yellow"), display.sources(chat.last_reply.nearest)
+        )
     if not turns or not turns[-1].citations:
         return Text("The last reply has no source." if turns else "Ask something first.")
     return display.sources(turns[-1].citations)
@@ -77,6 +83,15 @@ def _sources(chat: ChatState, _: str) -> RenderableType:
 
 def _why(chat: ChatState, _: str) -> RenderableType:
     return display.explanation(chat.last_reply) if chat.last_reply else Text("Ask something first.")
+
+
+def _search(chat: ChatState, query: str) -> RenderableType:
+    query = query or (chat.last_reply.trace.query if chat.last_reply else "")
+    if not query:
+        raise UserError("Say what to look for: /search WORDS.")
+    require_passages(chat.groundchat)
+    hits = chat.groundchat.search(query, _PASSAGES_SHOWN, chat.filters)
+    return display.search_results(hits) if hits else Text("No passage matches.")
 
 
 def _add(chat: ChatState, argument: str) -> None:
@@ -129,8 +144,9 @@ def _quit(chat: ChatState, _: str) -> None:
 COMMANDS = {
     "/more": Command("", "Hear more on the same subject", lambda chat, _: Send("Tell me more.")),
     "/sources": Command("", "Show the last quote in its passage", _sources),
-    "/why": Command("", "Show the query, candidates, scores and timings", _why),
-    "/add": Command("PATH", "Ingest a file, folder or URL", _add),
+    "/why": Command("", "Show the query, candidates, their chances and timings", _why),
+    "/search": Command("[WORDS]", "Show the passages that match these, or the last question", _search),
+    "/add": Command("PATH", "Add a file, folder or URL to the knowledge base", _add),
     "/save": Command("NAME", "Keep this conversation", _save),
     "/resume": Command("[NAME]", "Continue a saved conversation, or list them", _resume),
     "/reset": Command("", "Start a new conversation", _reset),

@@ -119,6 +119,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
 
         def show(now: Progress) -> None:
             description = f"{_count(now.passages, 'passage')}  {printable_line(now.source)[-40:]}"
+            description += f", {printable_line(now.step)}" if now.step else ""
             total = now.sources_total if now.sources_total > 1 else None
             bar.update(task, description=description, completed=now.sources_done, total=total)
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from knowledge import Filters, UserError
-from knowledge.paths import canonical, is_within
+from knowledge.paths import canonical, is_within, without_credentials
 from pipeline.api import Groundchat
 from pipeline.apps.saved_conversations import SavedConversation, remove_abandoned_drafts
 from pipeline.apps.side_knowledge import open_demo, open_scratch, remove_abandoned_scratch
@@ -102,9 +102,10 @@ class ChatState:
         holder = "The knowledge base" if target is self._own else "This chat"
         status = run_ingest(target, sources, summary_to_stderr=True, holder=holder)
         held = [source.path for source in target.sources() if source.passage_count]
-        added = [root for root in map(canonical, sources) if any(is_within(path, root) for path in held)]
+        roots = (without_credentials(canonical(source)) for source in sources)
+        added = [root for root in roots if any(is_within(path, root) for path in held)]
         if not added:
-            raise UserError(f"Found no text to talk about in {', '.join(sources)}.")
+            raise UserError(f"Found no text to talk about in {', '.join(map(without_credentials, sources))}.")
         return status, added
 
     def _include(self, sources: list[str]) -> None:
