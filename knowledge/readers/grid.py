@@ -52,7 +52,7 @@ def own_texts(cells: Sequence[str]) -> list[str]:
 
 def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
-        return cell.strip() if type(cell) is str else cell
+        return cell.strip().replace("\xa0", " ") if type(cell) is str else cell
     if isinstance(cell, float):
         return f"{cell:.15g}"  # as many digits as a spreadsheet shows
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():

@@ -20,6 +20,7 @@ _FIGURE = re.compile(
 _PERIOD = re.compile(
     r"(?:FY ?|[QH]\d ?)?(?:19|20)\d\d(?:[-–/]\d{1,4}){0,2}\W?|[QH]\d|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
 )
+_UNIT = re.compile(r"(?!n/a|N/A|tb[cd]|TB[CD]|[-–—?]+$)\D{1,7}|\(.{1,20}\)|\[.{1,20}\]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 # A row that holds one of these, and little else, is the header even in a table of one column.
 _TELLING_NAMES = {
@@ -86,6 +87,8 @@ def find_header(rows: Rows, *, certain: bool = False) -> Header:
         and _is_subheader(rows[end - 1], rows[end], rows[end + 1 :])
     ):
         end += 1
+    if end < len(rows) - 1 and _are_units(rows[end], rows[end + 1 :]):
+        end += 1
     if end > start + 1:
         return Header(start, end)
     if end < len(rows) - 1 and widths[start] < widths[end] and is_header_over(rows[end], rows[end + 1 :]):
@@ -113,6 +116,11 @@ def is_header_over(cells: Sequence[str], data: Rows) -> bool:
     over_figures = [cell for cell, _ in _over_figures(cells, data)]
     names = sum(len(cell) > 3 or cell.isalpha() and cell.istitle() for cell in over_figures)
     return names > len(over_figures) / 2 and not any(map(is_figure, cells))
+
+
+def is_name(cell: str) -> bool:
+    """Whether the top of a single column names it, rather than being the first of its remarks."""
+    return len(cell.split()) < 3 or _names_a_field(cell) or is_figure(cell)
 
 
 def names_fields(cells: Sequence[str]) -> bool:
@@ -187,6 +195,12 @@ def _groups(upper: Sequence[str], lower: Sequence[str]) -> bool:
     names = own_texts(lower)
     is_ambiguous_alone = len(set(names)) < len(names) or filled[0] > starts[0]
     return max(sizes, default=0) > 1 and (is_ambiguous_alone or (len(sizes) > 1 and 1 not in sizes))
+
+
+def _are_units(cells: Sequence[str], data: Rows) -> bool:
+    """Whether a row holds nothing but the likes of "kg" and "$", over figures."""
+    units = [cell for cell, _ in _over_figures(cells, data) if _UNIT.fullmatch(cell)]
+    return not cells[0] and bool(units) and units == own_texts(cells)
 
 
 def _is_subheader(upper: Sequence[str], cells: Sequence[str], data: Rows) -> bool:

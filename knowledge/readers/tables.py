@@ -15,6 +15,7 @@ from knowledge.readers.headers import (
     find_header,
     is_figure,
     is_header_over,
+    is_name,
     names_fields,
 )
 from knowledge.readers.outline import Outline
@@ -126,7 +127,8 @@ def table_entries(
     while top := peek():
         start, end = _header(top, header_rows)
         width = max(len(own_texts(cells)) for cells in top[start:])
-        if end == len(top) == len(ahead) or (width == 1 and not lists):  # nothing stands under a header
+        is_prose = width == 1 and not (lists and is_name(own_texts(top[start])[0]))
+        if is_prose or end == len(top) == len(ahead):  # nothing stands under a header
             yield from (_note(ahead.popleft()) for _ in top)
             continue
         titles = [_note(ahead.popleft()) for _ in range(start)]

@@ -37,6 +37,8 @@ def read_sheets(path: Path, reading: ReadContext, *, keep_hidden: bool = False) 
         for sheet, nodes in itertools.groupby(stream_xml(file, _STYLES, _ROW, _COLUMN), _sheet_of):
             if sheet is None:
                 styles.learn(without_namespaces(copy.deepcopy(node)) for node in nodes if node.tag == _STYLES)
+            elif sheet.getparent().tag == f"{_TABLE}dde-link":
+                continue  # a copy of data from another program
             elif sheet.getparent().tag != f"{_OFFICE}spreadsheet":
                 raise UserError("is not an OpenDocument spreadsheet; give it the right extension")
             elif styles.of(sheet, "table").get("display") == "false":

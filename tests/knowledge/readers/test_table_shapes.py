@@ -35,6 +35,11 @@ SHAPES = {
         "Boat,Fee\nPink,4\n\nPier,Depth,Length\nEast,2,30",
         ["Boat: Pink; Fee: 4.", "Pier: East; Depth: 2; Length: 30."],
     ),
+    "sentences": (
+        "Boats are hauled out in November.\nMasts stay up.",
+        ["Boats are hauled out in November.", "Masts stay up."],
+    ),
+    "units": ("Boat,Length,Fee\n,(m),£\nSea\xa0Pink,9,4", ["Boat: Sea Pink; Length (m): 9; Fee £: 4."]),
     "header alone": ("Boat,Fee", ["Boat; Fee"]),
     "a cell too many": ("Boat,Fee\nPink,4,late", ["Boat: Pink; Fee: 4; late."]),
     "stray quote": (
