@@ -21,7 +21,7 @@ from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.language_models import load_language_model
 from pipeline.settings import RANKER_BASE, SHIPPED_WEIGHTS
 from pipeline.stages.retriever.bm25 import InlineRetriever
-from pipeline.stages.selector.ranking import relevance
+from pipeline.stages.selector.inputs import Pair, relevance
 from pipeline.training.datasets import read_file
 from pipeline.training.linking import link, shortlist
 
@@ -55,15 +55,14 @@ def score_rated(paths):
                 Passage(number, "", title, "", "", None, None, "", text)
                 for number, (title, text) in enumerate(pairs)
             ]
-            hits: list[Hit] = retriever.retrieve(request.search_terms)
-            finalists = selector.finalists(request, hits, lambda sentence: False)
-            best = max(finalists, key=lambda each: selector.log_odds(each.signals))
+            hits: list[Hit] = retriever.retrieve(request)
+            best = selector.select(request, hits).best
             right["chance"].append(np.mean(is_relevant))
             right["BM25"].append(is_relevant[hits[0].passage.id])
             right["stock cross-encoder"].append(
-                is_relevant[relevance(stock, request.message, pairs).argmax()]
+                is_relevant[relevance(stock, [Pair(request.message, *each) for each in pairs]).argmax()]
             )
-            right["groundchat"].append(is_relevant[best.evidence.passage.id])
+            right["groundchat"].append(is_relevant[best.passage.id])
         figures = ", ".join(f"{name} {np.mean(marks):.1%}" for name, marks in right.items())
         print(f"{path.name}, {len(right['chance'])} contexts: {figures}")
 

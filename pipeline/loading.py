@@ -97,11 +97,14 @@ def load_selector(name: str) -> Selector:
     folder = Path(name)
     if not formats.SELECTOR.describes(folder):
         return SentenceSelector(load_encoder(name, "classification"))
+    config = formats.SELECTOR.read(folder)
+    if config["format"] == 1:  # its two models serve as they are, but it weighed signals that are gone
+        config = formats.SELECTOR.read(SHIPPED_WEIGHTS / "selector")
     return BertSelector(
         load_encoder(str(folder / "ranker"), "classification"),
-        load_encoder(str(folder / "reader"), "span"),
+        load_encoder(str(folder / "reader"), "reading"),
         load_meaning(),
-        formats.SELECTOR.read(folder)["weights"],
+        config["weights"],
     )
 
 
@@ -158,7 +161,7 @@ def is_ready(settings: Settings) -> bool:
     models: list[tuple[str, hub.Task]] = [
         (generator, "generation"),
         (f"{selector}/ranker", "classification"),
-        (f"{selector}/reader", "span"),
+        (f"{selector}/reader", "reading"),
         (ENTAILMENT_MODEL, "classification"),
     ]
     return all(is_cached(*model) for model in models) and hub.is_downloaded(

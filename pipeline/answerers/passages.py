@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from knowledge import KnowledgeBase
+from pipeline.answerers.continuation import with_continuation
+from pipeline.answerers.look_alikes import about_the_named_subject, newest_first, with_disagreement
 from pipeline.answerers.protocol import Stages, quote
 from pipeline.conversation import Candidate, Reply, Trace
 from pipeline.stages.evidence import Evidence
@@ -11,51 +12,64 @@ from pipeline.stages.language import is_english
 from pipeline.stages.request import Request
 from pipeline.stages.verifier import Verdict
 
-LEAST_PROBABILITY = 0.24
+# The one threshold: below this chance of answering, the turn declines. docs/quality.md shows the trade.
+LEAST_PROBABILITY = 0.3
 NEAREST = 3
 
 
 def answer(request: Request, stages: Stages) -> Reply:
-    evidence = find_evidence(request, stages)
-    if stages.retriever is None or (not evidence.spans and _is_empty(stages.knowledge_base)):
-        return Reply(fixed_reply("no_sources", request.message), "abstained")
-    return reply_from(request, evidence, stages)
-
-
-def _is_empty(knowledge_base: KnowledgeBase | None) -> bool:
-    return knowledge_base is not None and not len(knowledge_base)
+    return reply_from(request, find_evidence(request, stages), stages)
 
 
 def find_evidence(request: Request, stages: Stages) -> Evidence:
     with stages.timed("retrieve"):
-        hits = stages.retriever.retrieve(request) if stages.retriever else []
+        hits = about_the_named_subject(
+            request, stages.retriever.retrieve(request) if stages.retriever else []
+        )
     with stages.timed("select"):
-        return stages.selector.select(request, hits) if hits else Evidence()
+        spans = newest_first(stages.selector.select(request, hits)).spans if hits else ()
+        return Evidence((*(with_continuation(span, stages.surroundings) for span in spans[:1]), *spans[1:]))
+
+
+def answers(evidence: Evidence) -> bool:
+    return evidence.probability >= LEAST_PROBABILITY
 
 
 def reply_from(request: Request, evidence: Evidence, stages: Stages) -> Reply:
-    candidates = tuple(
-        Candidate(span.subject, span.text, span.retrieval_score, span.probability) for span in evidence.spans
-    )
-    trace = Trace(request.query, candidates, evidence.probability)
-    if evidence.probability < LEAST_PROBABILITY:
-        return decline(request, evidence, trace)
-    if request.language != "en" or not is_english(evidence.best.passage.text):
-        return quote([evidence.best], replace(trace, verdict="quoted, since GPT-2 writes English only"))
+    if not answers(evidence):
+        return decline(request, evidence, stages)
+    return with_disagreement(say(request, evidence, stages), evidence)
+
+
+def say(request: Request, evidence: Evidence, stages: Stages) -> Reply:
+    """The generator words a single sentence. Longer evidence is shown as it stands."""
+    best, trace = evidence.best, trace_of(request, evidence)
+    if request.language != "en" or not is_english(best.passage.text):
+        return quote([best], replace(trace, verdict="quoted, since GPT-2 writes English only"))
+    if stages.verifier and (best.rest or not best.is_one_sentence):
+        return quote([best], replace(trace, verdict="quoted, since the answer takes more than a sentence"))
     with stages.timed("generate"):
         draft = stages.generator.generate(request, evidence)
     with stages.timed("verify"):
         verdict = stages.verifier.verify(request, evidence, draft) if stages.verifier else Verdict(draft.text)
     if verdict.objection:
-        return quote([evidence.best], replace(trace, verdict=f"the draft was withdrawn: {verdict.objection}"))
-    return Reply(verdict.text, "generated", (evidence.best.cite(),), trace=trace)
+        return quote([best], replace(trace, verdict=f"the draft was withdrawn: {verdict.objection}"))
+    return Reply(verdict.text, "generated", (best.cite(),), trace=trace)
 
 
-def decline(request: Request, evidence: Evidence, trace: Trace) -> Reply:
-    why = (
-        "nothing is likely enough to answer" if evidence.spans else "no passage shares a word with the query"
+def decline(request: Request, evidence: Evidence, stages: Stages) -> Reply:
+    if stages.retriever is None or (stages.knowledge_base is not None and not len(stages.knowledge_base)):
+        return Reply(fixed_reply("no_sources", request.message), "abstained")
+    why = "nothing is likely enough to answer" if evidence.spans else "no passage matches the query"
+    best_of = {span.passage: span for span in reversed(evidence.spans)}
+    nearest = [span.cite() for span in evidence.spans if span is best_of[span.passage]][:NEAREST]
+    trace = replace(trace_of(request, evidence), verdict=why)
+    return Reply(fixed_reply("not_found", request.message), "abstained", trace=trace, nearest=tuple(nearest))
+
+
+def trace_of(request: Request, evidence: Evidence) -> Trace:
+    spans = evidence.spans
+    candidates = tuple(
+        Candidate(span.subject, span.text, span.retrieval_score, span.probability) for span in spans
     )
-    places = {span.passage: span for span in reversed(evidence.spans)}
-    nearest = [span.cite() for span in evidence.spans if span is places[span.passage]][:NEAREST]
-    text = fixed_reply("not_found", request.message)
-    return Reply(text, "abstained", trace=replace(trace, verdict=why), nearest=tuple(nearest))
+    return Trace(request.query, candidates, evidence.probability)

@@ -48,5 +48,6 @@ class Answerer(Protocol):
 
 
 def quote(spans: Sequence[Span], trace: Trace) -> Reply:
-    text = " ".join(span.as_reply() for span in spans)
-    return Reply(text, "quoted", tuple(span.cite() for span in spans), trace=trace)
+    """The spans as they stand, a paragraph each."""
+    citations = tuple(part.cite() for span in spans for part in (span, *span.rest))
+    return Reply("\n\n".join(span.as_reply() for span in spans), "quoted", citations, trace=trace)

@@ -15,7 +15,7 @@ from pipeline.runtime.hub import load_tokenizer, position_limit, read_config
 from pipeline.runtime.machine import TORCH_LOADING, thread_count
 from pipeline.runtime.onnx.exported import ExportUnavailable, OnnxFunction, open_session, prepare_model
 
-EncoderTask = Literal["classification", "span"]
+EncoderTask = Literal["classification", "reading"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Encoder:
     _run: Callable[[Sequence[Encoding]], list[np.ndarray]]
 
     def __call__(self, encodings: Sequence[Encoding]) -> list[np.ndarray]:
-        """Logits for each unpadded input: (labels,) for classification, (tokens, 2) for a span's two ends."""
+        """Logits for each unpadded input: (labels,) for classification, (tokens, labels) for reading."""
         for encoding in encodings:
             if not 0 < len(encoding) <= self.max_tokens:
                 raise ValueError(f"An input needs 1 to {self.max_tokens} tokens, not {len(encoding)}")
@@ -36,7 +36,9 @@ class Encoder:
 def load_encoder(name: str, task: EncoderTask) -> Encoder:
     config = read_config(name)
     names = config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
-    labels = ["start", "end"] if task == "span" else [names[key] for key in sorted(names, key=int)]
+    labels = (
+        ["start", "end", "member"] if task == "reading" else [names[key] for key in sorted(names, key=int)]
+    )
     run: Callable[[Sequence[Encoding]], list[np.ndarray]]
     try:
         run = _OnnxEncoder(partial(prepare_model, name, task))

@@ -38,7 +38,7 @@ class Format:
 
 
 GENERATOR = Format("generator.json", 1)  # the version of `build_prompt` that it was trained on
-SELECTOR = Format("calibration.json", 1)
+SELECTOR = Format("calibration.json", 2)
 HISTORY = Format("history.json", 1)
 BASELINE = Format("baseline.json", 1)
 

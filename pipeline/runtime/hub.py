@@ -19,7 +19,7 @@ from knowledge.errors import UserError
 from pipeline.runtime.machine import TORCH_LOADING
 from pipeline.runtime.progress import Activity, announced
 
-Task = Literal["classification", "span", "generation", "encoder-decoder", "features"]
+Task = Literal["classification", "reading", "generation", "encoder-decoder", "features"]
 
 # Our adapters were trained on these commits, so a later upload must not change the model under them.
 PINNED_REVISIONS = {

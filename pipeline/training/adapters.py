@@ -9,7 +9,7 @@ from typing import Any
 
 import peft
 import torch
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 
 from pipeline.runtime import hub
 from pipeline.runtime.formats import write_whole
@@ -20,7 +20,7 @@ LORA_RANK = 16
 LENGTH_STEP = 8
 
 
-def with_adapter(name: str, task: Task, **config_changes: Any) -> Any:
+def with_adapter(name: str, task: Task, rank: int = LORA_RANK, **config_changes: Any) -> Any:
     """The model, frozen, with a trainable adapter on each linear layer.
 
     If `name` is an adapter, a copy of it goes on learning, so the result doesn't depend on its folder.
@@ -34,11 +34,17 @@ def with_adapter(name: str, task: Task, **config_changes: Any) -> Any:
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 0.0  # on a CPU it is slow, and an epoch or two doesn't overfit
-    if adapted:
-        return peft.PeftModel.from_pretrained(model, folder, is_trainable=True, torch_device="cpu")
-    config = peft.LoraConfig(r=LORA_RANK, lora_alpha=2 * LORA_RANK, target_modules="all-linear")
+    fresh = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+    config: Any = peft.LoraConfig.from_pretrained(str(folder)) if adapted else fresh
+    config.inference_mode = False
+    if task == "reading":  # this head is new, so all of it learns
+        config.exclude_modules = config.modules_to_save = ["membership"]
     with warnings.catch_warnings(action="ignore"):  # peft announces that GPT-2's weights are transposed
-        return peft.get_peft_model(model, config)
+        model = peft.get_peft_model(model, config)
+    if adapted:  # a reader of format 1 lacks that head
+        untrained = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
+        peft.set_peft_model_state_dict(model, untrained | load_file(folder / "adapter_model.safetensors"))
+    return model
 
 
 def save_adapter(model: Any, folder: Path) -> None:
@@ -47,6 +53,7 @@ def save_adapter(model: Any, folder: Path) -> None:
     weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     config = copy.copy(model.peft_config["default"])
     config.target_modules = sorted(config.target_modules)
+    config.exclude_modules = config.exclude_modules and sorted(config.exclude_modules)
     config.save_pretrained(folder)
     halved = {name: weight.half().contiguous() for name, weight in weights.items()}
     write_whole(folder / "adapter_model.safetensors", save(halved))

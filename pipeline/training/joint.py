@@ -25,14 +25,14 @@ from pipeline.runtime.torch.backend import TorchLanguageModel
 from pipeline.settings import SHIPPED_WEIGHTS
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.generator.gpt2 import GroundedGenerator, grounded_prompt
-from pipeline.stages.selector.ranking import encode_candidate, reader_query
+from pipeline.stages.selector.inputs import Pair, encode_pairs, reader_query
 from pipeline.training import generator as generator_recipe
 from pipeline.training.adapters import save_adapter, with_adapter
-from pipeline.training.calibration import calibrate
 from pipeline.training.options import TrainingOptions
-from pipeline.training.questions import pose_questions
 from pipeline.training.rows import Row, overlap
-from pipeline.training.selector import encoder_inputs
+from pipeline.training.selector.calibration import calibrate
+from pipeline.training.selector.objectives import encoder_inputs
+from pipeline.training.selector.questions import pose_questions
 from pipeline.training.trainer import Job, fit
 
 CANDIDATES = 6  # sentences for each row
@@ -59,7 +59,7 @@ def choices(rows: Sequence[Row], tokenizer: Tokenizer) -> list[Choice]:
         if label and others and row.reply:
             texts = [label, *chance.sample(others, min(len(others), CANDIDATES - 1))]
             question = reader_query(row.request())
-            encodings = [encode_candidate(tokenizer, question, row.subject, text)[0] for text in texts]
+            encodings = encode_pairs(tokenizer, [Pair(question, row.subject, text) for text in texts])
             made.append(Choice(row, [row.as_evidence(text) for text in texts], encodings))
     chance.shuffle(made)
     return made

@@ -16,7 +16,7 @@ from pipeline.training.joint import train_joint
 from pipeline.training.linking import link_rows
 from pipeline.training.options import TrainingOptions
 from pipeline.training.rows import Row
-from pipeline.training.selector import train_selector
+from pipeline.training.selector.recipe import train_selector
 from pipeline.training.trainer import check_output_folder
 
 Recipe = Callable[[list[Row], list[Row], Path, TrainingOptions], None]

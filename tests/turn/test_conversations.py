@@ -8,10 +8,9 @@ import pytest
 
 from knowledge import Filters, Passage
 from pipeline.conversation import Conversation, split_transcript
-from pipeline.stages.evidence import Evidence
+from pipeline.stages.evidence import Evidence, Span
 from pipeline.stages.generator import Draft
-from pipeline.stages.generator.gpt2 import ban_early_stop
-from pipeline.stages.generator.gpt2 import encode_reply
+from pipeline.stages.generator.gpt2 import ban_early_stop, encode_reply
 
 pytestmark = pytest.mark.real_weights
 
@@ -30,7 +29,7 @@ class Says:
     def __init__(self, text):
         self.text = text
 
-    def generate(self, reading, evidence):
+    def generate(self, request, evidence):
         return Draft(self.text)
 
 
@@ -153,8 +152,8 @@ def test_the_newer_source_wins_unless_filtered_out(talk_about):
     )
     reply = talk("Who is the mayor of Arden?")
     assert "Bo Chen" in reply.text and reply.citations[0].date == "2025-04-01"
-    talk.chatbot.filters = Filters(until="2024-01-01")
-    assert "Ann Lee" in talk("Who is the mayor of Arden?").text
+    earlier = talk.chatbot.reply(Conversation(), "Who is the mayor of Arden?", filters=Filters(until="2024"))
+    assert "Ann Lee" in earlier.text and "Bo Chen" not in earlier.text
 
 
 @pytest.mark.parametrize("message", ["jazz", "I love jazz", "Let's talk about jazz.", "what is jazz"])
@@ -166,7 +165,7 @@ def test_naming_a_subject_brings_a_fact_about_it(talk_about, message):
 def test_a_reply_reads_on_to_an_answer_at_the_end_of_a_long_sentence(talk_about):
     tokenizer = talk_about(BRIDGE).chatbot.generator.model.tokenizer
     text = "The U.S. fair ran from May until June, with the theme of light."
-    evidence = Evidence(Passage(0, "", "", "", "", None, None, "", text), (0, len(text)), "light")
+    evidence = Evidence((Span(Passage(0, "", "", "", "", None, None, "", text), (0, len(text)), "light"),))
     bans = ban_early_stop(tokenizer, evidence)
     assert tokenizer.decode(bans(encode_reply(tokenizer, "The fair ran from May until June"))) == "."
     assert not bans(encode_reply(tokenizer, "The U.S"))

@@ -2,11 +2,11 @@
 
 import pytest
 
-from knowledge import Filters, KnowledgeBase, ingest
+from knowledge import KnowledgeBase, ingest
 from knowledge.search.analysis import terms
 from pipeline.loading import load_meaning
 from pipeline.stages.request import Request
-from pipeline.stages.retriever.bm25 import PASSAGES, StoredRetriever
+from pipeline.stages.retriever.bm25 import PASSAGES, StoredRetriever, search_terms
 from pipeline.stages.retriever.related_words import MOST_WORDS, related_words
 from pipeline.stages.selector.shortlist import shortlist
 
@@ -24,12 +24,12 @@ def long_document(tmp_path):
     (tmp_path / "guide.md").write_text("\n\n".join(["# Skerrow", OPENING, *sections]))
     ingest([tmp_path / "guide.md"], tmp_path / "kb")
     with KnowledgeBase(tmp_path / "kb") as knowledge_base:
-        yield StoredRetriever(knowledge_base, Filters())
+        yield StoredRetriever(knowledge_base)
 
 
 def first_listed(retriever, message):
     request = Request(message)
-    return shortlist(load_meaning(), request.request, retriever.retrieve(request.search_terms))[0].hit.passage
+    return shortlist(load_meaning(), message, retriever.retrieve(request))[0].hit.passage
 
 
 @pytest.mark.real_weights
@@ -46,7 +46,7 @@ def test_a_heading_is_found_by_its_meaning(long_document):
 
 def test_a_passage_with_no_word_in_common_is_found_through_related_words(long_document):
     assert long_document.knowledge_base.search("Do kids pay?") == []
-    assert long_document.retrieve(Request("Do kids pay?").query)[0].passage.text == "Children travel free."
+    assert long_document.retrieve(Request("Do kids pay?"))[0].passage.text == "Children travel free."
 
 
 def test_related_words_are_few_new_and_lighter_than_the_message():
@@ -58,4 +58,4 @@ def test_related_words_are_few_new_and_lighter_than_the_message():
 
 
 def test_another_language_gets_no_english_words():
-    assert related_words("war") and len(Request("Wer war der Erbauer der Brücke?").query) == 1
+    assert related_words("war") and len(search_terms(Request("Wer war der Erbauer?", language="de"))) == 1

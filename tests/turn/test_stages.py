@@ -10,8 +10,8 @@ from pipeline.conversation import Turn, split_transcript
 from pipeline.runtime import formats
 from pipeline.stages import browsing
 from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, shorten
-from pipeline.stages.language import is_english
 from pipeline.stages.history.word_memory import SLOTS, WordMemory
+from pipeline.stages.language import is_english
 from pipeline.stages.request import MAX_MESSAGE_BYTES, fit_message, is_polar
 from pipeline.stages.retriever.bm25 import InlineRetriever
 from pipeline.stages.words import count_words

@@ -24,13 +24,13 @@ TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
 def encoder_logits(
     model: Any, token_ids: torch.Tensor, type_ids: torch.Tensor, **inputs: Any
 ) -> torch.Tensor:
-    """(B, labels) from a classifier, or (B, T, 2) from a span model."""
+    """(B, labels) from a classifier, or from a reader (B, T, 3): start, end and membership."""
     if getattr(model.config, "type_vocab_size", 0) > 1:
         inputs["token_type_ids"] = type_ids
-    output = model(input_ids=token_ids, **inputs)
-    return (
-        output.logits if "logits" in output else torch.stack([output.start_logits, output.end_logits], dim=-1)
-    )
+    if not hasattr(model, "membership"):
+        return model(input_ids=token_ids, **inputs).logits
+    hidden = model.base_model(input_ids=token_ids, **inputs).last_hidden_state  # (B, T, H)
+    return torch.cat([model.qa_outputs(hidden), model.membership(hidden)], dim=-1)
 
 
 class TorchEncoder:

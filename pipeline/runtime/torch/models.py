@@ -14,7 +14,7 @@ from pipeline.runtime.machine import runtime_name, thread_count
 
 AUTO_CLASSES = {
     "classification": "AutoModelForSequenceClassification",
-    "span": "AutoModelForQuestionAnswering",
+    "reading": "AutoModelForQuestionAnswering",
     "generation": "AutoModelForCausalLM",
     "encoder-decoder": "AutoModelForSeq2SeqLM",
     "features": "AutoModel",
@@ -29,6 +29,10 @@ def load_torch_model(name: str, task: Task, **config_changes: Any) -> Any:
             model = getattr(transformers, AUTO_CLASSES[task]).from_pretrained(
                 base, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, **config_changes
             )
+        if task == "reading":
+            model.membership = torch.nn.Linear(model.config.hidden_size, 1)
+            torch.nn.init.zeros_(model.membership.weight)
+            torch.nn.init.zeros_(model.membership.bias)
         for adapter in adapters:
             from peft import PeftModel  # A second's import, which plain models are spared.
 

@@ -1,54 +1,38 @@
-"""The select stage: one BERT ranks the passages, another marks the answer, and a calibrated score decides."""
+"""The default selector: one BERT ranks the passages, another marks spans, and a regression weighs them."""
 
-import re
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from knowledge import Hit
+from knowledge import Hit, Passage
 from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import Evidence, Span, passage_subject
 from pipeline.stages.meaning import Meaning
 from pipeline.stages.repetition import was_said
 from pipeline.stages.request import Request
-from pipeline.stages.selector.answer_spans import Marked, mark_sentences
-from pipeline.stages.selector.ranking import (
-    IsStale,
-    Scored,
-    choose,
-    encode_candidate,
+from pipeline.stages.selector.inputs import (
+    Pair,
+    encode_pairs,
     ranker_query,
     reader_query,
     relevance,
+    text_tokens,
 )
 from pipeline.stages.selector.shortlist import shortlist
-from pipeline.stages.selector.wording_signals import WordingSignals
-from pipeline.stages.words import count_words, coverage
+from pipeline.stages.selector.signals import WordSignals
+from pipeline.stages.selector.spans import Marked, mark_spans
+from pipeline.stages.words import coverage
 
-# The cascade: each step passes on only what is near its best.
-RANKED_FIRST = 4
-RANKED_ENOUGH = 3.5  # a score that spares ranking the rest of the shortlist
-PASSAGE_MARGINS = (0.0, 3.0, 2.0)  # how far behind the best each passage may be, and still be read
-SENTENCES_PER_PASSAGE = 3
-SENTENCE_MARGIN = 5.0
-SPAN_MARGIN = 10.0
+# Each model goes only as far down its list as it must.
+RANKED_AT_A_TIME = 4
+RANKED_ENOUGH = 3.5  # a logit that spares ranking the rest
+PASSAGES_READ = 3
+PASSAGE_MARGIN = 3.0  # in logits behind the best passage
 
-LONG_MESSAGE_WORDS = 16
-
-_ASKS_FOR_A_FACT = re.compile(
-    r"\b(who|whom|whose|when|where|which|how (many|much|long|old|far|often|big|tall))\b"
-    r"|\bwhat (?!(is|are|was|were|do|does|did|can|else|other|about|happen\w*)\b)",
-    re.IGNORECASE,
-)
-
-
-@dataclass(frozen=True)
-class Finalist:
-    evidence: Span
-    retrieval_score: float
-    signals: dict[str, float]
+Signals = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -59,89 +43,77 @@ class BertSelector:
     calibration: Mapping[str, float]  # a weight for each signal; their sum is log-odds of a right answer
 
     def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
-        is_stale = partial(was_said, request.turns if request.wants_new else ())
-        scored = [
-            Scored(each.evidence, each.retrieval_score, self.log_odds(each.signals))
-            for each in self.finalists(request, hits, is_stale)
+        spans = [
+            replace(span, probability=self.probability(signals))
+            for span, signals in self.candidates(request, hits)
         ]
-        return choose(scored)
+        return Evidence(tuple(sorted(spans, key=lambda span: -span.probability)))
 
-    def log_odds(self, signals: Mapping[str, float]) -> float:
-        return sum(weight * signals[name] for name, weight in self.calibration.items())
+    def probability(self, signals: Signals) -> float:
+        return 1 / (1 + math.exp(-sum(weight * signals[name] for name, weight in self.calibration.items())))
 
-    def finalists(self, request: Request, hits: Sequence[Hit], is_stale: IsStale) -> list[Finalist]:
-        question = reader_query(request)
-        if not hits:
-            return []
+    def candidates(self, request: Request, hits: Sequence[Hit]) -> list[tuple[Span, Signals]]:
         listed = shortlist(self.meaning, ranker_query(request), hits)
-        ranks = self._rank(ranker_query(request), [each.hit for each in listed])
-        marks: list[tuple[int, Marked]] = []
-        for index, margin in zip(np.argsort(-ranks).tolist(), PASSAGE_MARGINS, strict=False):
-            # A passage whose every sentence was already said yields nothing, and then the next is read.
-            if marks and ranks[index] < ranks.max() - margin:
-                break
-            marks += [(index, marked) for marked in self._read(question, listed[index].hit, is_stale)]
-        best_span = max((marked.margin for _, marked in marks), default=0.0)
-        marks = [(index, marked) for index, marked in marks if marked.margin > best_span - SPAN_MARGIN]
-        texts = [(marked.evidence.subject, marked.evidence.text) for _, marked in marks]
-        sentence_ranks = relevance(self.ranker, question, texts)
-        wording, finalists = WordingSignals(request, hits), []
-        best_likeness = max(each.subject_likeness for each in listed)
-        for (index, marked), sentence_rank in zip(marks, sentence_ranks, strict=True):
+        passages = [each.hit.passage for each in listed]
+        ranks = self._rank(request, passages)
+        best = np.argsort(-ranks)[:PASSAGES_READ].tolist()
+        # The best passage may hold nothing that is still unsaid.
+        read = [place for place in best if request.wants_new or ranks[place] > ranks.max() - PASSAGE_MARGIN]
+        found = self._read(request, [passages[place] for place in read])
+        marks = [(place, marked) for place, each in zip(read, found, strict=True) for marked in each]
+        word_signals, candidates = WordSignals(request, hits), []
+        for place, marked in marks:
             signals = {
                 "bias": 1.0,
-                "retrieval_share": listed[index].retrieval_share,
-                "subject_gap": 4 * (listed[index].subject_likeness - best_likeness),
-                "passage": ranks[index] / 4,
-                "passage_gap": (ranks[index] - ranks.max()) / 4,
-                "sentence": sentence_rank / 4,
-                "sentence_gap": (sentence_rank - sentence_ranks.max()) / 4,
+                "passage": ranks[place] / 4,
                 "span": marked.margin / 4,
-                "span_capped": float(np.tanh(marked.margin / 3)),
-                "span_gap": (marked.margin - best_span) / 4,
-                "sentence_share": marked.share,
-                "opens_passage": float(marked.evidence.offsets[0] == 0),
+                "membership": math.log(marked.membership / (1.001 - marked.membership)) / 4,
+            }
+            # How far each model can be trusted depends on the kind of question.
+            kinds = {"follows": bool(request.previous), "fact": bool(marked.span.answer)}
+            signals |= {
+                f"{kind}_{name}": holds * value
+                for kind, holds in kinds.items()
+                for name, value in signals.items()
+            }
+            signals |= {
+                "retrieval_share": listed[place].retrieval_share,
+                "subject_gap": 4
+                * (listed[place].subject_likeness - max(each.subject_likeness for each in listed)),
+                "passage_gap": (ranks[place] - ranks.max()) / 4,
+                "passage_share": float(ranks[place] - np.logaddexp.reduce(ranks)),
+                "span_gap": (marked.margin - max(other.margin for _, other in marks)) / 4,
+                "span_capped": math.tanh(marked.margin / 3),
+                "span_share": marked.share,
+                "membership_chance": marked.membership,
                 "agreement": float(any(_agree(marked, other) for _, other in marks)),
             }
-            signals |= wording(marked.evidence) | _by_kind_of_message(request, signals)
-            finalists.append(Finalist(marked.evidence, listed[index].hit.score, signals))
-        return finalists
+            span = replace(marked.span, retrieval_score=listed[place].hit.score)
+            candidates.append((span, signals | word_signals(span)))
+        return candidates
 
-    def _rank(self, request: str, hits: Sequence[Hit]) -> np.ndarray:
-        """The ranker's scores for the first hits, going only as far down as it must."""
-        texts = [(passage_subject(hit.passage), hit.passage.text) for hit in hits]
-        ranks = relevance(self.ranker, request, texts[:RANKED_FIRST])
-        if ranks.max() > RANKED_ENOUGH:
-            return ranks
-        return np.concatenate([ranks, relevance(self.ranker, request, texts[RANKED_FIRST:])])
+    def _rank(self, request: Request, passages: Sequence[Passage]) -> np.ndarray:
+        pairs = [Pair(ranker_query(request), passage_subject(each), each.text) for each in passages]
+        ranks = np.zeros(0)
+        while len(ranks) < len(pairs) and ranks.max(initial=-np.inf) < RANKED_ENOUGH:
+            ranks = np.append(ranks, relevance(self.ranker, pairs[len(ranks) :][:RANKED_AT_A_TIME]))
+        return ranks
 
-    def _read(self, question: str, hit: Hit, is_stale: IsStale) -> list[Marked]:
-        text = hit.passage.text
-        encoding, lead = encode_candidate(self.reader.tokenizer, question, passage_subject(hit.passage), text)
-        (logits,) = self.reader([encoding])  # (tokens, 2)
-        offsets = np.array(encoding.offsets) - lead
-        in_text = np.array([segment == 1 for segment in encoding.sequence_ids]) & (offsets[:, 0] >= 0)
-        marks = mark_sentences(hit.passage, logits[in_text], offsets[in_text], no_answer=logits[0].sum())
-        # A stray label or caption is no reply, unless the passage has nothing else.
-        marks = [each for each in marks if count_words(each.evidence.text) > 1] or marks
-        fresh = [each for each in marks if not is_stale(each.evidence.text)][:SENTENCES_PER_PASSAGE]
-        return [each for each in fresh if each.share > fresh[0].share - SENTENCE_MARGIN]
+    def _read(self, request: Request, passages: Sequence[Passage]) -> list[list[Marked]]:
+        pairs = [Pair(reader_query(request), passage_subject(each), each.text) for each in passages]
+        encodings = encode_pairs(self.reader.tokenizer, pairs)
+        is_stale = partial(was_said, request.turns if request.wants_new else ())
+        found = []
+        for passage, pair, encoding, logits in zip(
+            passages, pairs, encodings, self.reader(encodings), strict=True
+        ):
+            positions, offsets = text_tokens(encoding, pair)
+            found.append(
+                mark_spans(passage, logits[positions], offsets, float(logits[0, :2].sum()), is_stale)
+            )
+        return found
 
 
 def _agree(marked: Marked, other: Marked) -> bool:
-    """Whether another sentence gives the same answer."""
-    return other is not marked and coverage(marked.evidence.answer, other.evidence.answer) > 0.5
-
-
-def _by_kind_of_message(request: Request, signals: Mapping[str, float]) -> dict[str, float]:
-    """How far each model can be trusted depends on the kind of message."""
-    kinds = {
-        "follows": bool(request.previous),
-        "open": not _ASKS_FOR_A_FACT.search(request.message),
-        "long": count_words(request.message) > LONG_MESSAGE_WORDS,
-    }
-    return {
-        f"{kind}_{name}": holds * signals[name]
-        for kind, holds in kinds.items()
-        for name in ("bias", "span", "sentence", "passage")
-    }
+    """Whether another span gives the same short answer."""
+    return other is not marked and coverage(marked.span.answer, other.span.answer) > 0.5

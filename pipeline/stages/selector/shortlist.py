@@ -10,7 +10,7 @@ from pipeline.stages.evidence import passage_subject
 from pipeline.stages.meaning import Meaning
 
 SUBJECT_WEIGHT = 1.0  # of a cosine, against a share of BM25's best score
-PASSAGES = 8
+PASSAGES = 12
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,6 @@ def shortlist(meaning: Meaning, request: str, hits: Sequence[Hit]) -> list[Liste
     shares = np.array([hit.score / hits[0].score for hit in hits])
     likeliest = np.argsort(-shares - SUBJECT_WEIGHT * likeness, kind="stable").tolist()
     # BM25's favourites always have a place, since a table or a note may have no telling title.
-    half, by_bm25 = PASSAGES // 2, range(len(hits))
+    half, by_bm25 = PASSAGES // 3, range(len(hits))
     order = list(dict.fromkeys([likeliest[0], 0, *likeliest[:half], *by_bm25[:half], *likeliest]))[:PASSAGES]
     return [Listed(hits[index], shares[index], likeness[index]) for index in order]

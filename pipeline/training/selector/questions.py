@@ -4,30 +4,33 @@ import json
 import random
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
+from tqdm import tqdm
+
 from knowledge import Hit, KnowledgeBase, Passage, ingest
-from knowledge.sentences import Span
 from pipeline.conversation import Conversation
 from pipeline.loading import load_history
 from pipeline.settings import SHIPPED_WEIGHTS
-from pipeline.stages.request import RECENT_TURNS, Request
-from pipeline.stages.retriever.bm25 import PASSAGES, search_terms
-from pipeline.stages.words import one_line
+from pipeline.stages.history import History
+from pipeline.stages.request import Request
+from pipeline.stages.retriever.bm25 import InlineRetriever, StoredRetriever
+from pipeline.stages.units import Offsets
+from pipeline.stages.words import coverage, one_line
 from pipeline.training.rows import Row
 
 TERSE_REPLY_SHARE = 0.4
-# Both models were pretrained on plain factual questions, so a share of those is enough to keep that skill.
-PLAIN_QUESTION_SHARE = 0.2
-FEW_QUESTIONS = 160
+HOLDS_EVIDENCE = 0.7  # of its words
 
 
 @dataclass(frozen=True)
 class Question:
     row: Row
-    gold: tuple[Passage, Span] | None  # None if the row's knowledge doesn't answer
+    own: list[Passage]  # the row's knowledge
+    gold: tuple[Passage, Offsets] | None  # None if that doesn't answer
     hits: list[Hit]
     request: Request  # what the hits were found with
 
@@ -36,34 +39,19 @@ class Question:
         if self.gold is None:
             return False
         gold, span = self.gold
-        evidence, text = one_line(gold.text[slice(*span)]), one_line(text)
-        if any(one_line(each) in text for each in (evidence, *self.row.other_evidence)):
+        if any(one_line(each) in one_line(text) for each in self.row.other_evidence):
             return True
-        if self.row.answer:
-            return passage.title == gold.title and bool(
-                re.search(rf"(?<!\w){re.escape(self.row.answer)}(?!\w)", text)
-            )
-        return text in evidence
+        if self.row.answer and passage.title == gold.title:
+            return bool(re.search(rf"(?<!\w){re.escape(self.row.answer)}(?!\w)", one_line(text)))
+        return coverage(gold.text[slice(*span)], text) >= HOLDS_EVIDENCE
 
-    @property
+    @cached_property
     def rivals(self) -> list[Passage]:
         """The hard negatives, hardest first."""
-        passages = [hit.passage for hit in self.hits if not self.gold or hit.passage != self.gold[0]]
+        passages = [
+            hit.passage for hit in self.hits if not self.gold or hit.passage.text != self.gold[0].text
+        ]
         return [passage for passage in passages if not self.is_answered_by(passage, passage.text)]
-
-
-def balanced(questions: Sequence[Question]) -> list[Question]:
-    """Shuffled, and with only a share of the rows that have labelled evidence but no standalone rewrite."""
-    chance = random.Random(0)
-    kept = [
-        each
-        for each in questions
-        if each.row.standalone is not None
-        or each.row.evidence is None
-        or chance.random() < PLAIN_QUESTION_SHARE
-    ]
-    kept = kept if len(kept) > FEW_QUESTIONS else list(questions)
-    return chance.sample(kept, len(kept))
 
 
 def with_terse_replies(rows: Sequence[Row]) -> list[Row]:
@@ -84,25 +72,25 @@ def pose_questions(
     training: Sequence[Row], validation: Sequence[Row]
 ) -> tuple[list[Question], list[Question]]:
     """Pool all the rows' knowledge in one knowledge base, and search it for each row."""
-    numbers = {
-        document: str(number)
-        for number, document in enumerate(
-            {(row.subject, text): 0 for row in (*training, *validation) for text in row.knowledge}
-        )
-    }
+    documents = dict.fromkeys(
+        (row.subject, text) for row in (*training, *validation) for text in row.knowledge
+    )
+    numbers = {document: str(number) for number, document in enumerate(documents)}
+    history = load_history(SHIPPED_WEIGHTS / "history")
     with tempfile.TemporaryDirectory() as folder:
         corpus = Path(folder) / "corpus.jsonl"
         records = ({"id": number, "title": title, "text": text} for (title, text), number in numbers.items())
         corpus.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
         ingest([corpus], Path(folder) / "kb")
         with KnowledgeBase(Path(folder) / "kb") as knowledge_base:
+            pool = StoredRetriever(knowledge_base)
             passages: dict[str, list[Passage]] = {}
             for passage in knowledge_base.export():
                 passages.setdefault(passage.doc_id, []).append(passage)
 
-            def pose(rows: Sequence[Row], read: Callable[[Row], Request]) -> list[Question]:
+            def pose(rows: Sequence[Row], as_in_chat: bool) -> list[Question]:
                 questions = []
-                for row in with_terse_replies([row for row in rows if row.knowledge]):
+                for row in tqdm(with_terse_replies([row for row in rows if row.knowledge]), "searching"):
                     own = [
                         each
                         for text in row.knowledge
@@ -110,31 +98,33 @@ def pose_questions(
                     ]
                     evidence = row.find_evidence()
                     gold = _locate(evidence, own)
-                    if gold or not evidence:
-                        request = read(row)
-                        hits = knowledge_base.search(search_terms(request), PASSAGES + 1)
-                        questions.append(Question(row, gold, hits, request))
+                    if own and (gold or not evidence):
+                        is_unlabelled = bool(row.turns) and row.standalone is None
+                        request = _read(row, history) if as_in_chat or is_unlabelled else _from_labels(row)
+                        # Nothing in a follow-up about untitled knowledge could find that in the pool.
+                        stays_within = row.turns and not row.subject
+                        hits = (InlineRetriever(row.knowledge) if stays_within else pool).retrieve(request)
+                        questions.append(Question(row, own, gold, hits, request))
                 return questions
 
-            return pose(training, _read_from_labels), pose(validation, _reader_as_in_chat())
+            # Calibration must see the history stage's real mistakes.
+            return pose(training, as_in_chat=False), pose(validation, as_in_chat=True)
 
 
-def _read_from_labels(row: Row) -> Request:
+def _from_labels(row: Row) -> Request:
     request = row.request()
     topic = [(row.title, 0.3)] if row.turns else []
     return replace(request, expansion=(*((word, 1.0) for word in request.context_words), *topic))
 
 
-def _reader_as_in_chat() -> Callable[[Row], Request]:
-    """Calibration must see the history stage's real mistakes."""
-    history = load_history(SHIPPED_WEIGHTS / "history")
-    return lambda row: replace(
-        history.read(Conversation(list(row.turns)), row.message), turns=row.turns[-RECENT_TURNS:]
-    )
+def _read(row: Row, history: History) -> Request:
+    return replace(history.read(Conversation(list(row.turns)), row.message), turns=row.turns)
 
 
-def _locate(evidence: str, passages: Sequence[Passage]) -> tuple[Passage, Span] | None:
-    for passage in passages if evidence else ():
-        if (start := passage.text.find(evidence)) >= 0:
-            return passage, (start, start + len(evidence))
+def _locate(evidence: str, passages: Sequence[Passage]) -> tuple[Passage, Offsets] | None:
+    """Evidence that runs on into the next passage is taken as far as the first one holds it."""
+    for length in (len(evidence), 40) if evidence else ():
+        for passage in passages:
+            if (start := passage.text.find(evidence[:length])) >= 0:
+                return passage, (start, min(start + len(evidence), len(passage.text)))
     return None

@@ -1,0 +1,1 @@
+"""Training the select stage: questions, examples, objectives and calibration."""
