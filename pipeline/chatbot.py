@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from knowledge import Filters, KnowledgeBase, Passage
 from pipeline.answerers import ANSWERERS, passages
 from pipeline.answerers.joining import join_replies
+from pipeline.answerers.named_source import keep_to_named_source
 from pipeline.answerers.protocol import Answerer, Stages, Stopwatch
 from pipeline.conversation import Conversation, Reply, Turn
 from pipeline.stages.generator import Generator
@@ -46,7 +47,9 @@ class Chatbot:
             with stages.timed("history"):
                 request = self.history.read(conversation, fitted)
             parts = [
-                replace(part, turns=turns, filters=filters or Filters())
+                keep_to_named_source(
+                    replace(part, turns=turns, filters=filters or Filters()), stages.knowledge_base
+                )
                 for part in request.parts or [request]
             ]
             reply = join_replies([self._answer(part, stages) for part in parts])

@@ -24,6 +24,7 @@ from pipeline.stages.generator import Generator
 from pipeline.stages.generator.gpt2 import GroundedGenerator
 from pipeline.stages.history import History, checkpoint
 from pipeline.stages.history.incremental import IncrementalHistory
+from pipeline.stages.history.tagging import Tagger
 from pipeline.stages.meaning import Meaning
 from pipeline.stages.request import INTENTS
 from pipeline.stages.retriever.bm25 import StoredRetriever
@@ -113,23 +114,23 @@ def load_verifier() -> Verifier:
 
 
 def load_history(folder: Path) -> History:
-    config = formats.HISTORY.read(folder)
-    code = [
-        Path(__file__).parent / "models" / f"{name}.py" for name in ("history", "incremental", "attention")
-    ]
+    config, tagger_folder = formats.HISTORY.read(folder), checkpoint.tagger_folder(folder)
+    tagger_config = formats.TAGGER.read(tagger_folder)
+    models = Path(__file__).parent / "models"
+    code = [models / f"{name}.py" for name in ("history", "incremental", "attention", "tagger")]
     network = load_exported(
-        [folder / checkpoint.WEIGHTS_FILE, *code],
+        [checkpoint.weights_file(formats.HISTORY, folder), *code],
         partial(checkpoint.exportable_network, folder),
         "the history encoder",
     )
-    meaning = load_meaning(config["base"])
-    return IncrementalHistory(
-        meaning.tokenizer,
-        meaning.embed,
-        network,
-        checkpoint.first_state(config),
-        frozenset(config["social_words"].split()),
+    tagger_network = load_exported(
+        [checkpoint.weights_file(formats.TAGGER, tagger_folder), *code],
+        partial(checkpoint.exportable_tagger, tagger_folder),
+        "the message tagger",
     )
+    words = frozenset(tagger_config["conversational_words"].split())
+    tagger = Tagger(tagger_network, tagger_config["labels"], words)
+    return IncrementalHistory(load_meaning(config["base"]), network, tagger, checkpoint.first_state(config))
 
 
 def load_meaning(name: str = HISTORY_BASE) -> Meaning:

@@ -130,7 +130,7 @@ def conversation_rows(folder: Path) -> Iterator[Record]:
         for turn in conversation["turns"]:
             message, document = turn["message"], known[turn.get("document", conversation["document"])]
             labels = {"title": document.title, "standalone": turn.get("standalone", message)}
-            reply = turn.get("reply") or fixed_reply("not_found", message)
+            reply = turn.get("reply") or fixed_reply("not_found")
             if turn.get("opener"):
                 reply = "What would you like to know?"
             else:

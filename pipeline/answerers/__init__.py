@@ -5,7 +5,7 @@ A request goes to each answerer of its intent in turn. If none replies, the pass
 
 from collections.abc import Mapping, Sequence
 
-from pipeline.answerers import catalogue, comparison, more, small_talk, summary, timeline
+from pipeline.answerers import catalogue, comparison, more, small_talk, source, summary, timeline
 from pipeline.answerers.protocol import Answerer
 from pipeline.stages.request import SMALL_TALK, Intent
 
@@ -13,6 +13,7 @@ ANSWERERS: Mapping[Intent, Sequence[Answerer]] = {
     "question": [],
     "comparison": [comparison.answer],
     "more": [more.answer],
+    "source": [source.answer],
     "catalogue": [catalogue.answer],
     "summary": [summary.answer],
     "timeline": [timeline.answer],

@@ -59,12 +59,12 @@ def say(request: Request, evidence: Evidence, stages: Stages) -> Reply:
 
 def decline(request: Request, evidence: Evidence, stages: Stages) -> Reply:
     if stages.retriever is None or (stages.knowledge_base is not None and not len(stages.knowledge_base)):
-        return Reply(fixed_reply("no_sources", request.message), "abstained")
+        return Reply(fixed_reply("no_sources", request.language), "abstained")
     why = "nothing is likely enough to answer" if evidence.spans else "no passage matches the query"
     best_of = {span.passage: span for span in reversed(evidence.spans)}
     nearest = [span.cite() for span in evidence.spans if span is best_of[span.passage]][:NEAREST]
     trace = replace(trace_of(request, evidence), verdict=why)
-    return Reply(fixed_reply("not_found", request.message), "abstained", trace=trace, nearest=tuple(nearest))
+    return Reply(fixed_reply("not_found", request.language), "abstained", trace=trace, nearest=tuple(nearest))
 
 
 def trace_of(request: Request, evidence: Evidence) -> Trace:

@@ -7,4 +7,4 @@ from pipeline.stages.request import Request
 
 
 def answer(request: Request, stages: Stages) -> Reply | None:
-    return Reply(fixed_reply(request.intent, request.message), "social")
+    return Reply(fixed_reply(request.intent, request.language), "social")

@@ -1,5 +1,6 @@
 """What can be compared: any settings, and stages with a part taken out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,6 @@ from pipeline.settings import Settings
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.generator import Draft
 from pipeline.stages.history import History
-from pipeline.stages.history.wording import plain_act
 from pipeline.stages.request import Request
 from pipeline.stages.verifier import Verdict
 
@@ -22,18 +22,24 @@ _MODELS = ("generator", "selector", "history")
 _SWITCHES = {"verify": "verify", "knowledge": "use_knowledge"}
 
 
+@dataclass(frozen=True)
 class LastMessageOnly:
+    history: History
+
     def read(self, conversation: Conversation, message: str) -> Request:
-        return Request(message, plain_act(message) or "question")
+        return self.history.read(Conversation(), message)
 
 
+@dataclass(frozen=True)
 class WholeHistory:
     """Search and selection get all that was said, newest first, since a model cuts its input at the end."""
+
+    history: History
 
     def read(self, conversation: Conversation, message: str) -> Request:
         said = tuple(text for turn in conversation.turns[::-1] for text in (turn.reply, turn.message) if text)
         recalled = tuple((text, 1.0) for text in said)
-        return Request(message, plain_act(message) or "question", context_words=said, expansion=recalled)
+        return replace(self.history.read(Conversation(), message), context_words=said, expansion=recalled)
 
 
 class NoDraft:
@@ -46,7 +52,7 @@ class NoDraft:
         return Verdict(objection="this configuration only quotes")
 
 
-_HISTORIES: dict[str | None, History] = {"last": LastMessageOnly(), "whole": WholeHistory()}
+_HISTORIES: dict[str | None, Callable[[History], History]] = {"last": LastMessageOnly, "whole": WholeHistory}
 
 
 @dataclass(frozen=True)
@@ -58,13 +64,13 @@ class Configuration:
         """A chatbot without a knowledge base."""
         settings = self.settings
         stages: dict[str, Any] = {}
-        if settings.history in _HISTORIES:
-            stages["history"] = _HISTORIES[settings.history]
+        if ablation := _HISTORIES.get(settings.history):
             settings = replace(settings, history=None)
         if settings.generator == QUOTE:
             stages["generator"] = stages["verifier"] = NoDraft()
             settings = replace(settings, generator=None, verify=False)
-        return replace(loading.load_chatbot(None, settings), **stages)
+        chatbot = replace(loading.load_chatbot(None, settings), **stages)
+        return replace(chatbot, history=ablation(chatbot.history)) if ablation else chatbot
 
 
 def parse_configuration(text: str, base: Settings) -> Configuration:

@@ -23,7 +23,7 @@ class HistoryNetwork(nn.Module):
     The state has a fixed size: the last turn's encoding, and a vector for each remembered word.
     """
 
-    def __init__(self, token_width: int, width: int, acts: int, word_features: int) -> None:
+    def __init__(self, token_width: int, width: int, word_features: int) -> None:
         super().__init__()
         self.project = nn.Sequential(nn.Dropout(0.1), nn.Linear(token_width, width), nn.LayerNorm(width))
         self.speakers = nn.Parameter(torch.randn(2, width) * 0.5)
@@ -31,9 +31,6 @@ class HistoryNetwork(nn.Module):
         self.word_features = nn.Linear(word_features + TRACES + 1, width)
         self.word_encoder = IncrementalEncoder(width, heads=4, layers=1, dropout=0.1)
         self.carry_head = nn.Linear(width, 1)
-        self.act_head = nn.Sequential(
-            nn.Linear(token_width + width, width), nn.GELU(), nn.Linear(width, acts)
-        )
         self.link_head = nn.Sequential(nn.Linear(2 * width + 3, width), nn.GELU(), nn.Linear(width, 2))
 
     def forward(
@@ -49,7 +46,7 @@ class HistoryNetwork(nn.Module):
         traces: Tensor,  # (B, M, TRACES)
         gists: Tensor,  # (B, 2, E): the last turn's mean token vector, and a fading sum of them
     ) -> tuple[Tensor, ...]:
-        """Logits of the act, of (needs history, same topic) and of carrying each word; then the state."""
+        """Logits of (needs history, same topic) and of carrying each word; then the state."""
         projected = self.project(texts)
         message = Encoded(projected[:, 0] + self.speakers[0], text_mask[:, 0])
         previous = Encoded(last_turn, last_turn_mask)
@@ -68,7 +65,6 @@ class HistoryNetwork(nn.Module):
         strongest = weighed.masked_fill(~filled[:, :, None], -3.0).amax(dim=1)  # (B, D)
         has_history = last_turn_mask.any(dim=1, keepdim=True)
         links = self.link_head(torch.cat([summary, strongest, 4 * likeness, has_history], dim=-1))
-        acts = self.act_head(torch.cat([message_gist, summary], dim=-1))
 
         reply = projected[:, 1] + self.speakers[1]
         utterances = Encoded(torch.cat([message.vectors, reply], dim=1), text_mask[:, :2].flatten(1))
@@ -82,7 +78,7 @@ class HistoryNetwork(nn.Module):
         traces = self._update_traces(traces, ~replaced, mentions >= 0, asked, carried, same_topic)
         gist = _mean(Encoded(texts[:, :2].flatten(1, 2), utterances.mask))
         gists = torch.stack([gist, gist + 0.8 * same_topic * gists[:, 1]], dim=1)
-        return acts, links, carry, turn.vectors, turn.mask, words, traces, gists
+        return links, carry, turn.vectors, turn.mask, words, traces, gists
 
     @staticmethod
     def _update_traces(

@@ -39,7 +39,8 @@ class Format:
 
 GENERATOR = Format("generator.json", 1)  # the version of `build_prompt` that it was trained on
 SELECTOR = Format("calibration.json", 2)
-HISTORY = Format("history.json", 1)
+HISTORY = Format("history.json", 2)  # version 1 had a head for ten intents, and no tagger
+TAGGER = Format("tagger.json", 1)
 BASELINE = Format("baseline.json", 1)
 
 

@@ -31,6 +31,7 @@ Intent = Literal[
 ]
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 SMALL_TALK: tuple[Intent, ...] = get_args(SmallTalk)
+SEARCHED: tuple[Intent, ...] = ("question", "polar", "comparison", "topic", "remark")
 
 MAX_MESSAGE_BYTES = 600  # about 100 words
 TURNS_REMEMBERED = 100
@@ -51,6 +52,7 @@ class Request:
     previous: Turn | None = None  # the turn before, where the message needs it
     subjects: tuple[str, ...] = ()  # the topic or document that it names, or the things that it compares
     source_name: str = ""  # as in "according to signed.md"
+    without_source: str = ""  # the message to ask, once `source_name` has been found
     period: str = ""  # as in "last week"
     wants_new: bool = False  # as in "What else?"
     parts: tuple["Request", ...] = ()  # if it asks several things

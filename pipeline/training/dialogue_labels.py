@@ -3,20 +3,25 @@
 import re
 from collections.abc import Sequence
 
-from pipeline.stages.history.wording import asks, is_polar
 from pipeline.training.rows import Row
 
 PATTERN_LENGTH = 3
 TURN_KINDS = ("user states", "user asks", "assistant states", "assistant asks", "the end")
 QUESTION_TYPES = ("polar", "short answer", "remark", "answered no")
 
+# Dialogue corpora don't label their questions, so these give rough labels.
+_ASKS = re.compile(r"\?|\b(who|what|when|where|why|which|how)\b", re.IGNORECASE)
+_OPENS_WITH_VERB = re.compile(
+    r"(^|[.!?,] )(is|are|was|were|do|does|did|has|have|can|could|will|would|should)(n't)? (?!.* or )",
+    re.IGNORECASE,
+)
 _SAYS_NO = re.compile(r"no\b[,.!]", re.IGNORECASE)
 
 
 def question_types(row: Row) -> list[bool]:
     """Interview's subjective and combative labels aren't published, so the last three stand in for them."""
     return [
-        is_polar(row.message),
+        row.intent == "polar" or bool(_OPENS_WITH_VERB.search(row.message)),
         bool(row.answer),
         not _is_question(row.message),
         bool(_SAYS_NO.match(row.reply)),
@@ -44,7 +49,7 @@ def patterns(rows: Sequence[Row]) -> list[list[int]]:
 
 
 def _is_question(message: str) -> bool:
-    return asks(message) or is_polar(message)
+    return bool(_ASKS.search(message) or _OPENS_WITH_VERB.search(message))
 
 
 def _exchange(row: Row, message: str, reply: str, position: int) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
-"""`train history`: the incremental encoder learns what a message needs from the turns before it."""
+"""`train history`: the tagger, and the incremental encoder, which learns what a message needs from before."""
 
 import random
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,26 +12,26 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from tqdm import tqdm
 
-from knowledge.search.analysis import terms
 from pipeline.conversation import Citation, Turn
 from pipeline.models.history import TRACES, HistoryNetwork
+from pipeline.runtime.formats import HISTORY, TAGGER
 from pipeline.runtime.hub import load_tokenizer
 from pipeline.settings import HISTORY_BASE
 from pipeline.stages.history import checkpoint
 from pipeline.stages.history.incremental import pad_tokens, without_fixed_reply
 from pipeline.stages.history.word_memory import SLOTS, WORD_FEATURES, TurnInputs, WordMemory
-from pipeline.stages.history.wording import ACTS
+from pipeline.stages.request import SEARCHED
 from pipeline.training.options import TrainingOptions
 from pipeline.training.rows import Row
-from pipeline.training.trainer import Job, fit, training_precision
+from pipeline.training.tagger import labelled, train_tagger
+from pipeline.training.token_vectors import UNKNOWN, Vectors, embed_texts
+from pipeline.training.trainer import Job, fit
 
 WIDTH = 128
 VARIANTS = 6  # of each conversation: with other openings, endings, and forms of reply
 MAX_TURNS = 12
 MAX_VALIDATION_EXAMPLES = 200
-UNKNOWN = -1
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,6 @@ class Step:
     """One turn's inputs, and the labels of its message."""
 
     inputs: TurnInputs
-    act: int
     links: tuple[int, int]  # needs history, same topic
     carry: np.ndarray  # (SLOTS,)
 
@@ -53,13 +51,12 @@ class HistoryLoss(nn.Module):
     @torch.autocast("cpu", enabled=False)  # on matrices this small, converting costs more than it saves
     def forward(self, steps: list[dict[str, Any]]) -> Tensor:
         """Conversations come longest first, so each step's rows are the first rows of the step before."""
-        device, losses = steps[0]["acts"].device, []
-        first_state = checkpoint.first_state(self.config, len(steps[0]["acts"]))
+        device, losses = steps[0]["links"].device, []
+        first_state = checkpoint.first_state(self.config, len(steps[0]["links"]))
         state = [torch.from_numpy(array).to(device) for array in first_state]
         for step in steps:
-            rows = len(step["acts"])
-            acts, links, carry, *state = self.network(*step["inputs"], *(part[:rows] for part in state))
-            losses.append(functional.cross_entropy(acts, step["acts"], ignore_index=UNKNOWN, reduction="sum"))
+            rows = len(step["links"])
+            links, carry, *state = self.network(*step["inputs"], *(part[:rows] for part in state))
             for logits, labels in ((links, step["links"]), (carry, step["carry"])):
                 known = labels != UNKNOWN
                 losses.append(
@@ -85,15 +82,12 @@ def conversations(rows: Sequence[Row]) -> list[list[Row]]:
 
 
 def episodes(rows: Sequence[Row], variants: int) -> list[list[list[Row]]]:
-    """Each a few conversations in a row, so that the topic changes, and then one message of any kind."""
+    """Each a few conversations in a row, so that the topic changes, and then one lone message."""
     chance = random.Random(0)
     chained = conversations(rows)
     dialogues = [each for each in chained if len(each) > 1] or chained
-    # Small talk, and the questions that resemble it. They are few, so each is used often.
-    remarks = [each for each in chained if len(each) == 1 and not each[0].knowledge]
-    questions = [
-        each for each in chained if each[0].intent == "question" and not each[0].knowledge
-    ] or chained
+    alone = [each for each in chained if len(each) == 1 and not each[0].knowledge] or chained
+    questions = [each for each in chained if not each[0].knowledge] or chained
     made = []
     for variant in range(variants):
         for dialogue in dialogues:
@@ -104,17 +98,8 @@ def episodes(rows: Sequence[Row], variants: int) -> list[list[list[Row]]]:
             else:
                 episode = [chance.choice(dialogues)[: chance.randint(1, 3)]] * (chance.random() < 0.3)
                 episode.append(dialogue[:MAX_TURNS])
-            made.append([*episode, chance.choice(remarks or chained)[:1]])
-    return made + [[each] for each in remarks] * (variants // 2)
-
-
-def social_words(rows: Sequence[Row]) -> list[str]:
-    """The search terms that recur in small talk, and are rare in the questions that resemble it."""
-    balance: Counter[str] = Counter()
-    for row in rows:
-        for term in set(terms(row.message)) if not row.knowledge and not row.turns else ():
-            balance[term] += -1 if row.intent == "question" else 2
-    return sorted(term for term, count in balance.items() if count > 2)
+            made.append([*episode, chance.choice(alone)[:1]])
+    return made
 
 
 def _as_heard(row: Row, style: str) -> Turn:
@@ -134,7 +119,7 @@ def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random
             carry = np.full(SLOTS, UNKNOWN, dtype=np.float32)
             links: tuple[int, int] = (UNKNOWN, UNKNOWN)
             is_labelled = index == 0 or bool(row.turns)
-            if memory.turns and row.intent == "question" and is_labelled:
+            if memory.turns and is_labelled:
                 carry[: len(memory.words)] = [word.key in needed for word in memory.words]
                 links = (bool(needed), index > 0 or (bool(row.title) and row.title == last_title))
             if chance.random() < 0.4:  # or a missing question mark would pass for a sign of a follow-up
@@ -142,25 +127,12 @@ def label_episode(episode: list[list[Row]], tokenizer: Tokenizer, chance: random
                     row, message=row.message.rstrip("?.!") if row.message[-1:] in "?.!" else f"{row.message}?"
                 )
             inputs, memory = memory.advance(_as_heard(row, style), tokenizer)
-            steps.append(Step(inputs, ACTS.index(row.intent) if is_labelled else UNKNOWN, links, carry))
+            steps.append(Step(inputs, links, carry))
             last_title = row.title
     return steps
 
 
-def embed_texts(examples: Sequence[list[Step]], base: str) -> dict[tuple[int, ...], Tensor]:
-    """The frozen token vectors (T, E) of every distinct text, computed once."""
-    texts = {tuple(text.ids): text for steps in examples for step in steps for text in step.inputs.texts}
-    keys, model = sorted(texts, key=len), checkpoint.load_token_vectors(base)
-    vectors: dict[tuple[int, ...], Tensor] = {}
-    for start in tqdm(range(0, len(keys), 64), desc="embedding"):
-        batch = keys[start : start + 64]
-        with torch.no_grad(), torch.autocast("cpu", enabled=training_precision() == "bf16"):
-            embedded = model(*map(torch.from_numpy, pad_tokens([texts[key] for key in batch])))
-        vectors |= {key: row[: len(key)].half() for key, row in zip(batch, embedded, strict=True)}
-    return vectors
-
-
-def collate(examples: Sequence[list[Step]], vectors: dict[tuple[int, ...], Tensor]) -> dict[str, Any]:
+def collate(examples: Sequence[list[Step]], vectors: Vectors) -> dict[str, Any]:
     examples, batches = sorted(examples, key=len, reverse=True), []
     stack = lambda arrays: torch.from_numpy(np.stack(list(arrays)))  # noqa: E731
     for index in range(len(examples[0])):
@@ -175,7 +147,6 @@ def collate(examples: Sequence[list[Step]], vectors: dict[tuple[int, ...], Tenso
             stack(step.inputs.replaced for step in steps),
         ]
         labels = {
-            "acts": torch.tensor([step.act for step in steps]),
             "links": torch.tensor([step.links for step in steps], dtype=torch.float32),
             "carry": stack(step.carry for step in steps),
         }
@@ -184,21 +155,44 @@ def collate(examples: Sequence[list[Step]], vectors: dict[tuple[int, ...], Tenso
 
 
 def train_history(training: list[Row], validation: list[Row], out: Path, options: TrainingOptions) -> None:
+    """A half that the rows teach nothing is copied from the starting checkpoint, or the shipped one."""
+    start = Path(options.start_from or checkpoint.SHIPPED)
+    start_tagger, out_tagger = checkpoint.tagger_folder(start), out / checkpoint.TAGGER_FOLDER
+    messages = labelled(training)
+    teaches_intents = len({row.label for row in messages}) > 1
+    if teaches_intents and not any(row.turns for row in training):
+        out.mkdir(parents=True, exist_ok=True)
+        checkpoint.save(HISTORY, checkpoint.load_network(start), checkpoint.network_config(start), out)
+    else:
+        train_network(_in_dialogue(training), _in_dialogue(validation), out, options)
+    if teaches_intents:
+        train_tagger(messages, labelled(validation) or validation, start_tagger, out_tagger, options)
+    else:
+        out_tagger.mkdir(exist_ok=True)
+        checkpoint.save(TAGGER, checkpoint.load_tagger(start_tagger), TAGGER.read(start_tagger), out_tagger)
+
+
+def _in_dialogue(rows: Sequence[Row]) -> list[Row]:
+    """A tagged message without history may still lean on some, as "Why?" does. A topic never does."""
+    return [
+        row
+        for row in rows
+        if row.label in SEARCHED and (row.tags is None or row.turns or row.knowledge or row.label == "topic")
+    ]
+
+
+def train_network(training: list[Row], validation: list[Row], out: Path, options: TrainingOptions) -> None:
     tokenizer, chance = load_tokenizer(HISTORY_BASE), random.Random(options.seed)
     training_steps, validation_steps = (
         [label_episode(episode, tokenizer, chance) for episode in episodes(rows, variants)]
         for rows, variants in ((training, VARIANTS), (validation, 2))
     )
-    vectors = embed_texts(training_steps + validation_steps, HISTORY_BASE)
+    vectors = embed_texts(
+        text for steps in training_steps + validation_steps for step in steps for text in step.inputs.texts
+    )
     token_width = next(iter(vectors.values())).shape[1] if vectors else 1
-    sizes = {"token_width": token_width, "width": WIDTH, "acts": len(ACTS), "word_features": WORD_FEATURES}
-    config = {
-        "base": HISTORY_BASE,
-        "slots": SLOTS,
-        "traces": TRACES,
-        "network": sizes,
-        "social_words": " ".join(social_words(training)),
-    }
+    sizes = {"token_width": token_width, "width": WIDTH, "word_features": WORD_FEATURES}
+    config = {"base": HISTORY_BASE, "slots": SLOTS, "traces": TRACES, "network": sizes}
     torch.manual_seed(options.seed)
     network = (
         checkpoint.load_network(Path(options.start_from)) if options.start_from else HistoryNetwork(**sizes)
@@ -210,7 +204,7 @@ def train_history(training: list[Row], validation: list[Row], out: Path, options
         partial(collate, vectors=vectors),
         length=lambda steps: sum(len(text) for step in steps for text in step.inputs.texts),
         units=len,
-        save=partial(checkpoint.save, network, config),
+        save=partial(checkpoint.save, HISTORY, network, config),
         epochs=1,
         batch_size=16,
         learning_rate=1e-3,

@@ -16,8 +16,9 @@ from knowledge.sentences import sentence_spans
 from pipeline.conversation import Turn, split_transcript
 from pipeline.stages.evidence import Evidence, Span, subject_of
 from pipeline.stages.history.incremental import without_fixed_reply
+from pipeline.stages.history.tagging import LABELS, TAGS, Label, Range, Tag
 from pipeline.stages.history.word_memory import keyed_words
-from pipeline.stages.request import INTENTS, Intent, Request
+from pipeline.stages.request import Intent, Request
 
 VALIDATION_PERCENT = 12
 _TEXT_FIELDS = ("title", "heading", "date", "evidence", "answer", "standalone", "act", "goal", "verdict")
@@ -35,13 +36,18 @@ class Row:
     evidence: str | None = None  # "" if the knowledge doesn't answer
     answer: str = ""
     standalone: str | None = None
-    intent: Intent = "question"
+    label: Label = "question"
     verdict: str = ""  # "yes" or "no"
     goal: str = ""
     candidates: tuple[str, ...] = ()
     heading: str = ""
     date: str = ""
     other_evidence: tuple[str, ...] = ()  # sentences that would serve too, in any row's knowledge
+    tags: tuple[tuple[Tag, tuple[Range, ...]], ...] | None = None  # a tag left out is not labelled
+
+    @property
+    def intent(self) -> Intent:
+        return "question" if self.label == "correction" else self.label
 
     @property
     def subject(self) -> str:
@@ -120,9 +126,11 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
     given["reply"] = target.get("content")
     if wrong := [name for name, value in given.items() if not isinstance(value, str)]:
         raise UserError(f'"{wrong[0]}" must be text')
-    given["intent"] = given.pop("act", "polar" if given.get("verdict") else "question")
-    if given["intent"] not in INTENTS:
-        raise UserError(f'"act" must be one of {", ".join(INTENTS)}')
+    given["label"] = given.pop("act", "polar" if given.get("verdict") else "question")
+    if given["label"] not in LABELS:
+        raise UserError(f'"act" must be one of {", ".join(LABELS)}')
+    if fields.get("tags") is not None:
+        given["tags"] = _parse_tags(fields["tags"], len(message))
     if given.get("date"):
         given["date"] = parse_date(given["date"])
     for name in ("knowledge", "candidates", "other_evidence"):
@@ -158,6 +166,18 @@ def _conversations(rows: Sequence[Row]) -> list[str]:
             "\n".join(script[:said]) if name in crowded else name
             for name, script in zip(names, scripts, strict=True)
         ]
+
+
+def _parse_tags(tags: Any, length: int) -> tuple[tuple[Tag, tuple[Range, ...]], ...]:
+    try:
+        parsed = tuple((tag, tuple((start, end) for start, end in spans)) for tag, spans in tags.items())
+        if all(tag in TAGS and all(0 <= start < end <= length for start, end in at) for tag, at in parsed):
+            return parsed
+    except (AttributeError, TypeError, ValueError):
+        pass
+    raise UserError(
+        f'"tags" must give lists of [start, end] within the message, for any of {", ".join(TAGS)}'
+    )
 
 
 def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:

@@ -1,18 +1,20 @@
 """The parts of a turn that need no model."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from knowledge import Passage, UserError
+from pipeline.answerers import more
+from pipeline.answerers.protocol import Stages
 from pipeline.conversation import Turn, split_transcript
 from pipeline.runtime import formats
-from pipeline.stages import browsing
-from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, shorten
+from pipeline.stages.evidence import MAX_QUOTE_WORDS, Span, shorten
 from pipeline.stages.history.word_memory import SLOTS, WordMemory
-from pipeline.stages.language import is_english
-from pipeline.stages.request import MAX_MESSAGE_BYTES, fit_message, is_polar
+from pipeline.stages.request import MAX_MESSAGE_BYTES, Request, fit_message
 from pipeline.stages.retriever.bm25 import InlineRetriever
 from pipeline.stages.words import count_words
 
@@ -59,80 +61,32 @@ def test_the_memory_is_bounded_and_holds_the_last_message(turns):
 def test_the_generator_is_shown_the_answer_together_with_its_rival(answer, rival, key_words):
     text = "It went to Arden and then to Brill in May."
     passage = Passage(0, "", "", "", "", None, None, "", text)
-    assert Evidence(passage, (0, len(text)), answer, rival).key_words == key_words
+    assert Span(passage, (0, len(text)), answer, rival).key_words == key_words
 
 
 def test_inline_knowledge_is_ranked_even_in_a_pool_of_two():
-    hits = InlineRetriever(["Cows eat grass.", "Otters eat fish."]).retrieve([("otters", 1.0)])
+    hits = InlineRetriever(["Cows eat grass.", "Otters eat fish."]).retrieve(Request("otters"))
     assert hits[0].passage.text == "Otters eat fish." and hits[0].score > hits[1].score > 0
 
 
-@pytest.mark.parametrize(
-    ("message", "topic"),
-    [
-        ("What's the latest on the bridge?", "the bridge"),
-        ("any news about Storm Edda", "Storm Edda"),
-        ("what's new?", ""),
-        ("What is the latest version of Python?", None),
-        ("What's new in Python 3.11?", None),
-    ],
-)
-def test_requests_for_news(message, topic):
-    assert browsing.latest_request(message) == topic
+@pytest.mark.parametrize(("kind", "goes_on"), [("paragraph", True), ("row", False)])
+def test_more_crosses_passages_but_not_table_rows(kind, goes_on):
+    texts = ["Members may take twelve books.", "Late books cost money."]
+    retriever = InlineRetriever(texts)
+    first, second = (Passage(1, "", "", "", "", None, None, "", text) for text in texts)
+    section = [first, replace(second, layout=(second.blocks[0]._replace(kind=kind),))]
+    retriever.passages = section
+    stages = Stages(retriever, None, None, None, None, lambda passage: section, None)
+    reply = more.answer(Request("more", "more", turns=(Turn("How many books?", texts[0]),)), stages)
+    assert (reply.text == texts[1]) == goes_on
 
 
-def test_questions_that_yes_or_no_answers():
-    assert all(map(is_polar, ["Is it open?", "Thanks. Can I bring a dog?", "and does it sail on Sundays"]))
-    assert not any(map(is_polar, ["Who is she?", "Can you tell me when it opens?", "Is it red or blue?"]))
-
-
-@pytest.mark.parametrize(
-    ("location", "after", "goes_on"),
-    [
-        ("§ Borrowing", "Late books cost money.", True),
-        ("line 3", "Note: late books cost money.", True),
-        ("row 2", "Late books cost money.", False),
-        ("line 3", "Member: Ann; Books: 4.", False),
-    ],
-)
-def test_more_crosses_passages_but_not_table_rows(location, after, goes_on):
-    texts = ["Members may take twelve books.", after]
-    retriever = InlineRetriever([])
-    retriever.passages = [Passage(1, "", "", "", location, None, None, "", text) for text in texts]
-    last = Turn("How many books?", texts[0])
-    following = browsing.next_unheard(last, [last], retriever)
-    assert (following and following.text) == (texts[1] if goes_on else None)
-
-
-def test_only_a_request_for_more_bars_what_was_said():
-    assert browsing.wants_something_new("Can you tell me more about the ferry?")
-    assert not browsing.wants_something_new("What is the fee for more than 3 bags?")
-
-
-@pytest.mark.parametrize("kind", [formats.GENERATOR, formats.SELECTOR, formats.HISTORY])
+@pytest.mark.parametrize("kind", [formats.GENERATOR, formats.SELECTOR, formats.HISTORY, formats.TAGGER])
 def test_a_newer_or_damaged_checkpoint_is_refused(kind, tmp_path):
     for content, cause in [('{"format": 99}', "newer"), ("{}", "damaged"), ("[", "damaged")]:
         (tmp_path / kind.file).write_text(content)
         with pytest.raises(UserError, match=cause):
             kind.read(tmp_path)
-
-
-def test_languages():
-    assert all(
-        map(
-            is_english,
-            [
-                "Who was Léon de la Barre?",
-                "parking",
-                "Visit El Dorado, Los Angeles",
-                "What does 東京 mean?",
-                "",
-            ],
-        )
-    )
-    assert not any(
-        map(is_english, ["北京在哪里", "Wer hat die Brücke gebaut?", "¿Dónde está el puente?", "Кто это?"])
-    )
 
 
 def test_a_transcript_must_end_with_the_user():

@@ -1,57 +1,31 @@
 """The history stage: read a new message against the state that the conversation carries."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding
 
 from knowledge.search.analysis import terms
 from pipeline.conversation import Conversation, Turn
 from pipeline.stages.fixed_replies import kind_of_reply
-from pipeline.stages.history.word_memory import WordMemory
-from pipeline.stages.history.wording import ACTS, asks, plain_act, refine
-from pipeline.stages.language import is_english
+from pipeline.stages.history.carrying import Links, carry_subject, carry_words, is_short_or_points_back
+from pipeline.stages.history.correction import correct
+from pipeline.stages.history.tagging import CONVERSATIONAL, MESSAGE_TOKENS, TaggedMessage, Tagger
+from pipeline.stages.history.word_memory import TEXT_TOKENS, WordMemory
+from pipeline.stages.language import ENGLISH, language_of
+from pipeline.stages.meaning import Meaning
 from pipeline.stages.request import SMALL_TALK, Request
-from pipeline.stages.words import count_words
 
 Arrays = Sequence[np.ndarray]
-
-SURE_OF_ACT = 0.7  # mistaking a question for small talk costs more than the reverse
-NEEDS_HISTORY = 0.25
-NEEDS_HISTORY_WITH_PRONOUN = 0.1
-MOST_CARRIED = 6
-CARRIED = 0.3
-TOPIC_WEIGHT = 0.15  # in search, of any word of the current topic
-LEAST_WEIGHT = 0.05
-TURNS_LOOKED_BACK = 20
-
-_ASKING_ACTS = ("more", "catalogue", "wellbeing", "identity")
-_PRONOUN = re.compile(r"\b(he|she|him|her|his|they|them|their|its)\b", re.IGNORECASE)
-_POINTS_BACK = re.compile(r"(?<![其吉])[他她它]|其(?!他)|[这那该此]|呢")
-_SHORT_MESSAGE_WORDS = 4
 
 
 def without_fixed_reply(turn: Turn) -> Turn:
     return replace(turn, reply="") if kind_of_reply(turn.reply) else turn
 
 
-def about_sources(turn: Turn) -> Turn | None:
-    """The turn as history: small talk drops out, and so do the words of a refusal."""
-    if (
-        turn.mode == "social"
-        or kind_of_reply(turn.reply) in SMALL_TALK
-        or (act := plain_act(turn.message)) in SMALL_TALK
-        or act == "catalogue"
-    ):
-        return None
-    return without_fixed_reply(turn)
-
-
-def looking_back(turns: Sequence[Turn]) -> Iterator[Turn]:
-    """The recent turns about the sources, newest first."""
-    return filter(None, map(about_sources, reversed(turns[-TURNS_LOOKED_BACK:])))
+def is_social(turn: Turn) -> bool:
+    return turn.mode == "social" or kind_of_reply(turn.reply) in SMALL_TALK
 
 
 def pad_tokens(encodings: Sequence[Encoding]) -> tuple[np.ndarray, np.ndarray]:
@@ -65,92 +39,129 @@ def pad_tokens(encodings: Sequence[Encoding]) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass(frozen=True)
 class HistoryState:
+    """What is kept of the turns about the sources. Small talk leaves it as it was."""
+
     arrays: Arrays  # the network's state
     memory: WordMemory = WordMemory()
     last_turn: Turn | None = None
+    last_answered: Turn | None = None
+    anchor: Turn | None = None  # the last turn with a subject of its own
+    source_name: str = ""  # that the last turn kept to
+    before: "HistoryState | None" = None  # the state before the last turn, which a correction goes back to
     turns_read: int = 0
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A turn, read against the state `before`."""
+
+    message: TaggedMessage
+    links: Links
+    before: HistoryState
+    after: HistoryState
 
 
 @dataclass(frozen=True)
 class IncrementalHistory:
     """Each turn is encoded once, against the state that the turn before left."""
 
-    tokenizer: Tokenizer
-    embed: Callable[..., np.ndarray]
+    meaning: Meaning
     network: Callable[..., Arrays]
+    tagger: Tagger
     first_state: Arrays
-    social_words: frozenset[str]
 
     def read(self, conversation: Conversation, message: str) -> Request:
-        request = refine(self._read(conversation, message))
-        return replace(request, language="en" if is_english(message) else "und")
-
-    def _read(self, conversation: Conversation, message: str) -> Request:
-        if act := plain_act(message):
-            return Request(message, act)
-        if not is_english(message):
-            return _read_by_rule(conversation, message)
-        state = self._catch_up(conversation)
-        (acts, links, carry), _ = self._step(state, Turn(message, ""))
-        act_odds = np.exp(acts - acts.max())
-        if act_odds[1:].sum() < SURE_OF_ACT * act_odds.sum():
-            return _in_context(message, state, links, carry)
-        act = ACTS[1 + int(acts[1:].argmax())]
-        if asks(message) and act in ("more", "catalogue") and state.last_turn:  # "Can you name another?"
-            return replace(_in_context(message, state, links, carry), fallback=act)
-        if self.social_words.issuperset(terms(message)):
-            return Request(message, act)
-        # "Are you open on Sunday?" sounds personal, so a word with content sends it to the sources first.
-        return Request(message, fallback=act if act in _ASKING_ACTS or not asks(message) else None)
+        step = self._step(self._catch_up(conversation), Turn(message, ""), MESSAGE_TOKENS)
+        return replace(_request(step), parts=self._parts(step))
 
     def _catch_up(self, conversation: Conversation) -> HistoryState:
         state: HistoryState = conversation.state or HistoryState(self.first_state)
-        for turn in filter(None, map(about_sources, conversation.turns[state.turns_read :])):
-            _, state = self._step(state, turn)
+        for turn in conversation.turns[state.turns_read :]:
+            if not is_social(turn):
+                step = self._step(state, without_fixed_reply(turn), TEXT_TOKENS)
+                label = step.message.label
+                state = state if label in CONVERSATIONAL and label != "more" else step.after
         conversation.state = state = replace(state, turns_read=len(conversation.turns))
         return state
 
-    def _step(self, state: HistoryState, turn: Turn) -> tuple[Arrays, HistoryState]:
-        inputs, memory = state.memory.advance(turn, self.tokenizer)
+    def _parts(self, step: _Step) -> tuple[Request, ...]:
+        """Each question of a message that has several. A later one may lean on those before it."""
+        questions = step.message.questions()
+        if len(questions) < 2:
+            return ()
+        state, parts = step.before, []
+        for question in questions:
+            part = self._step(state, Turn(question, ""), MESSAGE_TOKENS)
+            if part.message.label not in SMALL_TALK:
+                state = part.after
+                parts.append(_request(part))
+        # A few words tell little of their language, and a source is seldom named twice.
+        language, named = language_of(step.message.text), next(iter(step.message.words("source")), "")
+        parts = [replace(part, language=language, source_name=part.source_name or named) for part in parts]
+        return tuple(parts) if len(parts) > 1 else ()
+
+    def _step(self, state: HistoryState, turn: Turn, message_tokens: int) -> _Step:
+        step = self._encode(state, turn, message_tokens)
+        subjects = step.message.words("subject")
+        if step.message.label == "correction" and subjects and state.last_turn and state.before:
+            corrected = correct(state.last_turn.message, subjects[0], self.meaning)
+            return self._encode(state.before, replace(turn, message=corrected), message_tokens)
+        return step
+
+    def _encode(self, state: HistoryState, turn: Turn, message_tokens: int) -> _Step:
+        inputs, memory = state.memory.advance(turn, self.meaning.tokenizer, message_tokens)
         token_ids, mask = pad_tokens(inputs.texts)
-        vectors = self.embed(token_ids, mask)
+        vectors = self.meaning.embed(token_ids, mask)  # (3, T, E)
+        message = self.tagger(inputs.message, inputs.texts[0], vectors[0, mask[0]])
         arrays = (vectors, mask, inputs.features, inputs.mention_positions(mask.shape[1]), inputs.replaced)
         outputs = self.network(*(array[None] for array in arrays), *state.arrays)
-        return [logits[0] for logits in outputs[:3]], HistoryState(outputs[3:], memory, turn)
+        (needs_history, same_topic), carry = (1 / (1 + np.exp(-logits[0])) for logits in outputs[:2])
+        links = Links(needs_history, same_topic, carry)
+        after = HistoryState(
+            outputs[2:],
+            memory,
+            last_turn=turn,
+            last_answered=turn if turn.reply else state.last_answered,
+            anchor=turn if turn.citations or not is_short_or_points_back(message) else state.anchor,
+            source_name=next(
+                iter(message.words("source")), state.source_name if links.leans(message) else ""
+            ),
+            before=replace(state, before=None),
+        )
+        return _Step(message, links, state, after)
 
 
-def _in_context(message: str, state: HistoryState, links: np.ndarray, carry: np.ndarray) -> Request:
-    """The message with the earlier words that the network's logits ask for."""
-    words = state.memory.words
-    if not words:
-        return Request(message)
-    needs_history, same_topic = 1 / (1 + np.exp(-links))
-    chances = 1 / (1 + np.exp(-carry[: len(words)]))
-    on_topic, opened_topic = state.arrays[3][0, : len(words), :2].T
-    weights = chances + TOPIC_WEIGHT * same_topic * (needs_history * on_topic + opened_topic)
-    recalled = tuple(
-        (words[slot].text, float(weights[slot])) for slot in np.flatnonzero(weights > LEAST_WEIGHT)
+def _request(step: _Step) -> Request:
+    message, state = step.message, step.before
+    label = "question" if message.label == "correction" else message.label
+    if label in CONVERSATIONAL:
+        language = language_of(message.text, is_small_talk=True)
+        previous = {"more": state.last_answered, "source": state.last_turn}.get(label)
+        return Request(message.text, label, language=language, previous=previous)
+    request = Request(
+        message.text,
+        label,
+        message.fallback,
+        language_of(message.text),
+        source_name=step.after.source_name,
+        without_source=message.without_source(),
+        period=" ".join(message.words("period")),
+        wants_new=bool(message.spans["novelty"]),
     )
-    if needs_history < (NEEDS_HISTORY_WITH_PRONOUN if _PRONOUN.search(message) else NEEDS_HISTORY):
-        return Request(message, expansion=recalled)
-    least = min(CARRIED, 0.7 * chances.max())
-    likeliest = [words[slot] for slot in np.argsort(-chances)[:MOST_CARRIED] if chances[slot] > least]
-    carried = tuple(word.text for word in sorted(likeliest, key=lambda word: (word.turn, word.position)))
-    return Request(message, context_words=carried, previous=state.last_turn, expansion=recalled)
+    if request.language == ENGLISH:
+        previous = state.last_turn if step.links.leans(message) else None
+        request = carry_words(request, state.memory.words, state.arrays[3][0], step.links, previous)
+    else:
+        request = carry_subject(request, message, state.anchor)
+    return _with_subjects(request, message.words("subject"))
 
 
-def _read_by_rule(conversation: Conversation, message: str) -> Request:
-    """For languages that the network doesn't know: a short or pointing message keeps the last subject."""
-    if _leans_back(message):
-        for turn in looking_back(conversation.turns):
-            titles = [citation.heading or citation.title for citation in turn.citations]
-            if not _leans_back(turn.message) or titles:
-                subject = (titles[0] if titles else turn.message)[:80]
-                recalled = ((subject, 0.7), (turn.message[:200], 0.3), (turn.reply[:200], 0.1))
-                points_back = _POINTS_BACK.search(message)
-                return Request(message, context_words=(subject,) if points_back else (), expansion=recalled)
-    return Request(message)
-
-
-def _leans_back(message: str) -> bool:
-    return bool(_POINTS_BACK.search(message)) or count_words(message) <= _SHORT_MESSAGE_WORDS
+def _with_subjects(request: Request, named: Sequence[str]) -> Request:
+    if request.intent in ("question", "polar", "remark") and request.fallback in (None, *CONVERSATIONAL):
+        return request
+    # A subject without search terms, such as "it", stands for the earlier words.
+    subjects = tuple(each if terms(each) else " ".join(request.context_words) for each in named)
+    is_lost = not all(subjects) or (request.intent == "topic" and (len(subjects) != 1 or request.previous))
+    if is_lost:
+        return replace(request, intent=request.intent if request.intent == "comparison" else "question")
+    return replace(request, subjects=subjects)

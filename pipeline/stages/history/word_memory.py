@@ -37,6 +37,7 @@ class Word:
 
 @dataclass(frozen=True)
 class TurnInputs:
+    message: str  # as it was encoded
     texts: list[Encoding]  # the message, its reply, and the reply's knowledge
     features: np.ndarray  # (SLOTS, WORD_FEATURES)
     mentions: list[tuple[int, int, int]]  # slot, text, token
@@ -64,11 +65,16 @@ class WordMemory:
     words: tuple[Word, ...] = ()
     turns: int = 0
 
-    def advance(self, turn: Turn, tokenizer: Tokenizer) -> tuple[TurnInputs, "WordMemory"]:
+    def advance(
+        self, turn: Turn, tokenizer: Tokenizer, message_tokens: int = TEXT_TOKENS
+    ) -> tuple[TurnInputs, "WordMemory"]:
         title = next((citation.heading or citation.title for citation in turn.citations), "")[:80]
         knowledge = " ".join(citation.quote for citation in turn.citations) or turn.reply
         raw_texts = [turn.message, f"{title}: {turn.reply}" if title else turn.reply, knowledge]
-        texts = [clip(tokenizer, one_line(text[:2000]), TEXT_TOKENS) for text in raw_texts]
+        texts = [
+            clip(tokenizer, one_line(text[:2000]), most)
+            for text, most in zip(raw_texts, (message_tokens, TEXT_TOKENS, TEXT_TOKENS), strict=True)
+        ]
         encodings = [tokenizer.encode(text) for text in texts]
 
         words, replaced = list(self.words), np.zeros(SLOTS, dtype=bool)
@@ -93,7 +99,7 @@ class WordMemory:
                 else:
                     words[slots[key]] = _merge(words[slots[key]], word)
                 mentions.setdefault(slots[key], (slots[key], speaker, token))
-        inputs = TurnInputs(encodings, self._describe(texts[0]), list(mentions.values()), replaced)
+        inputs = TurnInputs(texts[0], encodings, self._describe(texts[0]), list(mentions.values()), replaced)
         return inputs, WordMemory(tuple(words), self.turns + 1)
 
     @staticmethod

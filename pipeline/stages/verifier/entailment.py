@@ -12,7 +12,6 @@ from knowledge.sentences import sentence_spans
 from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import Evidence, Span
 from pipeline.stages.generator import Draft
-from pipeline.stages.history.wording import as_statement
 from pipeline.stages.request import Request
 from pipeline.stages.verifier import Verdict
 from pipeline.stages.words import WORD, count_words, coverage, encode_pair, word_set
@@ -52,6 +51,12 @@ _GLUE = frozenset(
 
 def _words(text: str) -> list[str]:
     return WORD.findall(re.sub(r"n['’]t\b", " not", text.casefold()).replace("cannot", "can not"))
+
+
+def _as_statement(question: str) -> str:
+    """A polar question without its opening verb: rough, but an NLI model reads it better than a question."""
+    start, end = (sentence_spans(question) or [(0, 0)])[-1]
+    return f"{question[start:end].partition(' ')[2].rstrip('? ')}."
 
 
 def object_to_wording(claim: str, source: str) -> str:
@@ -156,7 +161,7 @@ class EntailmentVerifier:
         # The fact stands without its "Yes" or "No", so that word stays only where wording and model agree.
         if opening and request.intent == "polar" and (opening[1] == "No") == bool(_DENIALS.search(claim)):
             label = "entailment" if opening[1] == "Yes" else "contradiction"
-            if self._judge(evidence.text, as_statement(request.message))[label] >= LEAST_POLAR_AGREEMENT:
+            if self._judge(evidence.text, _as_statement(request.message))[label] >= LEAST_POLAR_AGREEMENT:
                 return Verdict(draft.text)
         return Verdict(claim)
 
@@ -164,7 +169,7 @@ class EntailmentVerifier:
         return next(((span,) for span in spans if not self.object_to(claim, span.subject, span.text)), ())
 
     def yes_or_no(self, request: Request, span: Span) -> str:
-        odds = self._judge(f"{span.subject}. {span.text}", as_statement(request.message))
+        odds = self._judge(f"{span.subject}. {span.text}", _as_statement(request.message))
         sure = {"yes": odds["entailment"], "no": odds["contradiction"]}
         return next((word for word, share in sure.items() if share >= LEAST_POLAR_AGREEMENT), "")
 
