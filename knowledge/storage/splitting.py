@@ -43,7 +43,7 @@ class _Piece(NamedTuple):
 
 def without_controls(text: str) -> str:
     """Drop terminal colour codes, and put spaces for control characters other than tab and newline."""
-    if text.isprintable():
+    if text.isprintable() or text.replace("\n", "").isprintable():  # far quicker than the patterns
         return text
     return _CONTROL.sub(" ", _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
@@ -62,13 +62,11 @@ def split_blocks(blocks: Iterable[Block]) -> Iterator[PassageDraft]:
         elif text and text.strip() is text and len(text.encode()) <= PASSAGE_BYTES:  # the usual record
             layout = () if block.kind == "text" else (BlockSpan("row", 0, len(text)),)
             yield PassageDraft(text, block.first_line, layout, block)
+        elif block.kind == "row":
+            yield from (_joined([piece]) for piece in _pieces(block, text, _prose_spans(text)))
         else:
-            for piece in _pieces(block, text, _prose_spans(text)):
-                yield (
-                    _joined([piece])
-                    if block.kind == "row"
-                    else PassageDraft(piece.text, piece.line, (), block)
-                )
+            for part, line in _with_lines(text, _prose_spans(text), block.first_line):
+                yield PassageDraft(part, line, (), block)
     if pending:
         yield _joined(pending)
 
@@ -96,14 +94,17 @@ def _fill(pending: list[_Piece], block: Block, text: str) -> Iterator[PassageDra
 
 
 def _pieces(block: Block, text: str, spans: Iterable[Span]) -> Iterator[_Piece]:
-    line, counted_to = block.first_line, 0
-    for place, (start, end) in enumerate(spans):
+    for place, (part, line) in enumerate(_with_lines(text, spans, block.first_line)):
+        yield _Piece(part, len(part.encode()), line, (line or 0) + part.count("\n"), place > 0, block)
+
+
+def _with_lines(text: str, spans: Iterable[Span], line: int | None) -> Iterator[tuple[str, int | None]]:
+    counted_to = 0
+    for start, end in spans:
         if line is not None:
             line += text.count("\n", counted_to, start)
             counted_to = start
-        part = text[start:end]
-        last_line = (line or 0) + part.count("\n")
-        yield _Piece(part, len(part.encode()), line, last_line, place > 0, block)
+        yield text[start:end], line
 
 
 def _may_follow(piece: _Piece, block: Block) -> bool:
@@ -163,7 +164,8 @@ def _prose_spans(text: str) -> Iterator[Span]:
 def _units(text: str) -> Iterator[Span]:
     """Paragraphs, with each long one cut into runs of sentences."""
     breaks = [0, *(match.end() for match in _PARAGRAPH_BREAK.finditer(text)), len(text)]
-    for start, end in (trim(text, *span) for span in pairwise(breaks)):
+    for after, before in pairwise(breaks):
+        start, end = trim(text, after, before)
         paragraph = text[start:end]
         size = len(paragraph.encode())
         if size > PASSAGE_BYTES:
