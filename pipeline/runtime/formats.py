@@ -41,6 +41,7 @@ GENERATOR = Format("generator.json", 1)  # the version of `build_prompt` that it
 SELECTOR = Format("calibration.json", 2)
 HISTORY = Format("history.json", 2)  # version 1 had a head for ten intents, and no tagger
 TAGGER = Format("tagger.json", 1)
+VERIFIER = Format("verifier.json", 1)
 BASELINE = Format("baseline.json", 1)
 
 

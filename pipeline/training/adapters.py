@@ -20,8 +20,8 @@ LORA_RANK = 16
 LENGTH_STEP = 8
 
 
-def with_adapter(name: str, task: Task, rank: int = LORA_RANK, **config_changes: Any) -> Any:
-    """The model, frozen, with a trainable adapter on each linear layer.
+def with_adapter(name: str, task: Task, rank: int = LORA_RANK, frozen_layers: int = 0, **config_changes: Any) -> Any:
+    """The model, frozen, with a trainable adapter on each linear layer above the first `frozen_layers`.
 
     If `name` is an adapter, a copy of it goes on learning, so the result doesn't depend on its folder.
     """
@@ -35,6 +35,8 @@ def with_adapter(name: str, task: Task, rank: int = LORA_RANK, **config_changes:
         if isinstance(module, torch.nn.Dropout):
             module.p = 0.0  # on a CPU it is slow, and an epoch or two doesn't overfit
     fresh = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+    if frozen_layers:
+        fresh.exclude_modules = rf".*\.layer\.({'|'.join(map(str, range(frozen_layers)))})\..*"
     config: Any = peft.LoraConfig.from_pretrained(str(folder)) if adapted else fresh
     config.inference_mode = False
     if task == "reading":  # this head is new, so all of it learns
@@ -53,7 +55,8 @@ def save_adapter(model: Any, folder: Path) -> None:
     weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     config = copy.copy(model.peft_config["default"])
     config.target_modules = sorted(config.target_modules)
-    config.exclude_modules = config.exclude_modules and sorted(config.exclude_modules)
+    if isinstance(config.exclude_modules, set):
+        config.exclude_modules = sorted(config.exclude_modules)
     config.save_pretrained(folder)
     halved = {name: weight.half().contiguous() for name, weight in weights.items()}
     write_whole(folder / "adapter_model.safetensors", save(halved))

@@ -18,6 +18,7 @@ from pipeline.training.options import TrainingOptions
 from pipeline.training.rows import Row
 from pipeline.training.selector.recipe import train_selector
 from pipeline.training.trainer import check_output_folder
+from pipeline.training.verifier import train_verifier
 
 Recipe = Callable[[list[Row], list[Row], Path, TrainingOptions], None]
 
@@ -25,6 +26,7 @@ RECIPES: dict[str, Recipe] = {
     "generator": train_generator,
     "selector": train_selector,
     "history": train_history,
+    "verifier": train_verifier,
     "joint": train_joint,
     **{name: partial(train_generative, name) for name in GENERATIVE},
     DUAL_ENCODER: train_dual_encoder,
