@@ -9,11 +9,14 @@ The judge, facebook/bart-large-mnli, has no part in the product or its training.
 import csv
 import json
 import sys
+import time
 from pathlib import Path
 
-from pipeline.runtime.encoders import load_encoder
-from pipeline.settings import ENTAILMENT_MODEL
-from pipeline.stages.verifier.entailment import EntailmentVerifier
+from knowledge import Passage
+from knowledge.sentences import sentence_spans
+from pipeline.settings import SHIPPED_WEIGHTS
+from pipeline.stages.evidence import Span
+from pipeline.stages.verifier.entailment import load_verifier
 
 JUDGE = "facebook/bart-large-mnli"
 
@@ -38,14 +41,19 @@ def judge_replies(path):
 
 
 def score_on_begin(path):
-    verifier = EntailmentVerifier(load_encoder(ENTAILMENT_MODEL, "classification"))
-    passed = {}
+    """A reply passes if each of its sentences does."""
+    verifier = load_verifier(SHIPPED_WEIGHTS / "verifier")
+    passed, started = {}, time.process_time()
     with path.open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            objection = verifier.object_to(row["response"], "", row["knowledge"])
-            passed.setdefault(row["begin_label"], []).append(not objection)
+            text, reply = row["knowledge"], row["response"]
+            source = [Span(Passage(0, "", "", "", "", None, None, "", text), (0, len(text)))]
+            verdicts = (verifier.supports(reply[start:end], source) for start, end in sentence_spans(reply))
+            passed.setdefault(row["begin_label"], []).append(bool(reply.strip()) and all(verdicts))
     for label, verdicts in sorted(passed.items()):
         print(f"{label}: {sum(verdicts)} of {len(verdicts)} passed")
+    seconds = (time.process_time() - started) / sum(map(len, passed.values()))
+    print(f"{1000 * seconds:.0f} ms of processor time for each reply")
 
 
 if __name__ == "__main__":

@@ -63,7 +63,9 @@ def list_rows(folder: Path, chance: Random) -> Iterator[Record]:
                 title, heading = chance.choice(group["titles"]), chance.choice(group["headings"][verdict])
                 text = "\n".join(f"- {each}" for each in shown)
                 leads_in = chance.random() < 0.3
-                document = Document(title, f"{heading}:\n{text}") if leads_in else Document(title, text, heading)
+                document = (
+                    Document(title, f"{heading}:\n{text}") if leads_in else Document(title, text, heading)
+                )
                 yield _row([], question, "", evidence=document.text, verdict=verdict, **document.labels())
             says = f"{heading}: {item.lower()}."
             yield _claim_row(document, document.text, says, f"{item} is {others[0].lower()}.")
@@ -72,13 +74,17 @@ def list_rows(folder: Path, chance: Random) -> Iterator[Record]:
 def faq_rows(folder: Path, chance: Random) -> Iterator[Record]:
     """An answer that opens with its verdict, mostly with that word taken away."""
     domains = json.loads((folder / "dstc11_track5/data/knowledge.json").read_bytes())
-    entries = [(place, faq) for each in domains.values() for place in each.values() for faq in place["faqs"].values()]
+    entries = [
+        (place, faq) for each in domains.values() for place in each.values() for faq in place["faqs"].values()
+    ]
     chance.shuffle(entries)
     for word in ("Yes", "No"):
         found = [(place, faq) for place, faq in entries if faq["answer"].startswith(f"{word}, ")]
         for place, faq in found[: FAQ_ENTRIES // 2]:
             bare = faq["answer"].removeprefix(f"{word}, ")
-            text = chance.choice([bare, bare, f"{faq['question']} {word}.", f"Q: {faq['question']} A: {bare}"])
+            text = chance.choice(
+                [bare, bare, f"{faq['question']} {word}.", f"Q: {faq['question']} A: {bare}"]
+            )
             labels = Document(place["name"].title(), text).labels()
             yield _row([], faq["question"], "", evidence=text, verdict=word.lower(), **labels)
 
@@ -96,7 +102,9 @@ def wizard_rows(folder: Path, chance: Random) -> Iterator[Record]:
         for (_, reply), knowledge in zip(dialogue["dialogue"], dialogue["meta"], strict=False)
         if knowledge and re.sub(r"\W", "", knowledge[0].lower()) not in in_begin
     ]
-    asides = [each for _, reply in pairs for each in _sentences(reply) if _PERSONAL.search(each) and len(each) < 45]
+    asides = [
+        each for _, reply in pairs for each in _sentences(reply) if _PERSONAL.search(each) and len(each) < 45
+    ]
     unsupported = []
     for source, reply in pairs:
         shared, is_personal = coverage(reply, source), bool(_PERSONAL.search(reply))
@@ -135,14 +143,18 @@ def altered_rows(rows: list[Record], chance: Random) -> Iterator[Record]:
         if false and claim.endswith("."):
             opener = chance.choice(_OPENERS) if chance.random() < 0.1 else ""
             priority = chance.random() ** (1 / weight)  # a weighted sample, which favours the rare kinds
-            made[bool(reply)].append((priority, _claim_row(document, evidence, opener + claim, opener + false)))
+            made[bool(reply)].append(
+                (priority, _claim_row(document, evidence, opener + claim, opener + false))
+            )
     for is_reply, count in ((True, ALTERED_REPLIES), (False, ALTERED_RULES)):
         yield from (row for _, row in sorted(made[is_reply], key=lambda pair: -pair[0])[:count])
 
 
 def main(folder: Path, row_files: list[Path], out: Path) -> None:
     chance, given = Random(0), [row for path in row_files for row in _json_lines(path)]
-    sources = {each.__name__: each(folder, chance) for each in (written_rows, list_rows, faq_rows, wizard_rows)}
+    sources = {
+        each.__name__: each(folder, chance) for each in (written_rows, list_rows, faq_rows, wizard_rows)
+    }
     sources |= {"polar_rows": polar_rows(given), "altered_rows": altered_rows(given, chance)}
     with out.open("w", encoding="utf-8") as file:
         for name, source in sources.items():

@@ -22,7 +22,9 @@ _HEARSAY = re.compile(
     r"\b(?:claim|alleg|den[yi]|believ|rumou?r|argu|suspect|speculat)\w* that ([^,;]{25,})"
     r"|\b(?:said|says|wrote)[,:]? [\"“]([^\"”]{25,})"
 )
-_LIST = re.compile(r", ((?:an? |the )?[a-z]+(?: [a-z]+)?),? (?:and|or) ((?:an? |the )?[a-z]+(?: [a-z]+)?)[.,]")
+_LIST = re.compile(
+    r", ((?:an? |the )?[a-z]+(?: [a-z]+)?),? (?:and|or) ((?:an? |the )?[a-z]+(?: [a-z]+)?)[.,]"
+)
 _CLAUSE_BREAK = re.compile(r"(?:, (?:and|but|while|whereas)|;|\.) ")
 _PHRASE = re.compile(r" (?:in|at|by|for|with|because|after|during|from|to|and) [^,.;()\"]{8,45}(?=[,.])")
 _VERB = re.compile(r" (?=(?:is|are|was|were|has|have|had|can|will|[a-z]{3,}ed) )")
@@ -109,7 +111,9 @@ def splice_clauses(claim: str, source: str, nearby: str, chance: Random) -> str:
     if len(named) < 2:
         return ""
     (subject, _), (other, predicate) = chance.sample(named, 2)
-    return "" if coverage(subject, other) or not coverage(other, other) else _sentence(f"{subject} {predicate}")
+    return (
+        "" if coverage(subject, other) or not coverage(other, other) else _sentence(f"{subject} {predicate}")
+    )
 
 
 def add_fact(claim: str, source: str, nearby: str, chance: Random) -> str:

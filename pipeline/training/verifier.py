@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from accelerate import PartialState
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 
 from knowledge.errors import UserError
 from knowledge.sentences import sentence_spans
+from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.formats import VERIFIER
 from pipeline.runtime.hub import load_tokenizer, read_config
 from pipeline.settings import ENTAILMENT_MODEL
 from pipeline.stages.evidence import Span
-from pipeline.stages.verifier.inputs import as_hypothesis, encode, premise, with_neighbours
+from pipeline.stages.verifier.entailment import judge
+from pipeline.stages.verifier.inputs import ANSWER_LABELS, as_hypothesis, encode, premise, with_neighbours
 from pipeline.stages.words import coverage
 from pipeline.training.adapters import pad, save_adapter, with_adapter
 from pipeline.training.options import TrainingOptions
@@ -30,8 +33,12 @@ MAX_VALIDATION_EXAMPLES = 256
 WITH_NEIGHBOURS = {True: 0.55, False: 0.2}  # of questions, and of claims
 BESIDE_THE_POINT = 0.08  # of questions, which are also asked of a sentence that doesn't answer them
 LOWER_CASE = 0.15
+# What the thresholds allow on the validation rows.
+FALSE_CLAIMS_PASSED = 0.08
+FALSE_DRAFTS_PASSED = 0.02
+VERDICTS_RIGHT = 0.85
 
-_ANSWERS = {"yes": ("entailment",), "no": ("contradiction",), "": ("neutral",)}
+_ANSWERS = {word: (label,) for word, label in ANSWER_LABELS.items()} | {"": ("neutral",)}
 _UNSUPPORTED = ("contradiction", "neutral")
 
 
@@ -105,6 +112,29 @@ class LabelLoss(nn.Module):
         return -log_odds.masked_fill(~is_right, -torch.inf).logsumexp(-1).sum()
 
 
+def fit_thresholds(judged: Sequence[tuple[Example, dict[str, float]]]) -> dict[str, float]:
+    """From examples and the probability of each label. With no examples of a kind, a threshold is a half."""
+    false = [odds["entailment"] for each, odds in judged if each.labels == _UNSUPPORTED] or [0.5]
+    verdicts = sorted(
+        (
+            max((odds[label], label in each.labels) for label in ANSWER_LABELS.values())
+            for each, odds in judged
+            if each.is_question
+        ),
+        reverse=True,
+    )
+    precision = np.cumsum([is_right for _, is_right in verdicts]) / np.arange(1, len(verdicts) + 1)
+    sure_enough = [
+        odds for (odds, _), share in zip(verdicts, precision, strict=True) if share >= VERDICTS_RIGHT
+    ]
+    thresholds = {
+        "least_support": np.quantile(false, 1 - FALSE_CLAIMS_PASSED),
+        "least_draft_support": np.quantile(false, 1 - FALSE_DRAFTS_PASSED),
+        "least_verdict": min(sure_enough, default=1.0 if verdicts else 0.5),
+    }
+    return {name: round(max(0.5, float(value)), 3) for name, value in thresholds.items()}
+
+
 def train_verifier(training: list[Row], validation: list[Row], out: Path, options: TrainingOptions) -> None:
     base = options.start_from or ENTAILMENT_MODEL
     config, tokenizer = read_config(base), load_tokenizer(base)
@@ -113,7 +143,9 @@ def train_verifier(training: list[Row], validation: list[Row], out: Path, option
     if sorted(label_order) != list(LABELS):
         raise UserError(f"{base} is not an entailment model: its labels must be {', '.join(LABELS)}")
     torch.manual_seed(options.seed)
-    model = with_adapter(base, "classification", frozen_layers=int(FROZEN_SHARE * config["num_hidden_layers"]))
+    model = with_adapter(
+        base, "classification", frozen_layers=int(FROZEN_SHARE * config["num_hidden_layers"])
+    )
     held_out = examples(validation, tokenizer)
     job = Job(
         LabelLoss(model),
@@ -128,3 +160,7 @@ def train_verifier(training: list[Row], validation: list[Row], out: Path, option
         learning_rate=6e-4,
     )
     fit(job, out, options)
+    if PartialState().is_main_process:
+        tuned = load_encoder(str(out), "classification")  # as it will run, which may be in 8 bits
+        judged = [(example, judge(tuned, example.encoding)) for example in held_out]
+        VERIFIER.write(out, {"thresholds": fit_thresholds(judged)})

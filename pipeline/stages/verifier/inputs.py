@@ -11,6 +11,7 @@ from pipeline.stages.words import clip, count_words, one_line
 MAX_TOKENS = 384
 MAX_HYPOTHESIS_TOKENS = 128
 CONTEXT_WORDS = 90
+ANSWER_LABELS = {"yes": "entailment", "no": "contradiction"}
 
 
 def premise(subject: str, text: str) -> str:
@@ -21,6 +22,10 @@ def premise(subject: str, text: str) -> str:
 def as_hypothesis(question: str) -> str:
     """The mark tells a question to be answered from a claim that is worded as one."""
     return f"Question: {question.rstrip('? ')}?"
+
+
+def fits(tokenizer: Tokenizer, hypothesis: str) -> bool:
+    return clip(tokenizer, hypothesis, MAX_HYPOTHESIS_TOKENS) == hypothesis
 
 
 def encode(tokenizer: Tokenizer, source: str, hypothesis: str) -> Encoding:
