@@ -19,7 +19,7 @@ from pipeline.runtime.language_models import load_language_model
 from pipeline.runtime.machine import runtime_name
 from pipeline.runtime.onnx.exported import is_cached, load_exported
 from pipeline.runtime.progress import side_by_side
-from pipeline.settings import ENTAILMENT_MODEL, HISTORY_BASE, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
+from pipeline.settings import HISTORY_BASE, MULTILINGUAL_RANKER, SHIPPED_WEIGHTS, Settings
 from pipeline.stages.generator import Generator
 from pipeline.stages.generator.gpt2 import GroundedGenerator
 from pipeline.stages.history import History, checkpoint
@@ -31,22 +31,21 @@ from pipeline.stages.retriever.bm25 import StoredRetriever
 from pipeline.stages.selector import ByLanguage, Selector
 from pipeline.stages.selector.bert import BertSelector
 from pipeline.stages.selector.sentence_selector import SentenceSelector
-from pipeline.stages.verifier import Verifier
-from pipeline.stages.verifier.entailment import EntailmentVerifier
+from pipeline.stages.verifier.entailment import load_verifier
 
 _loading_meaning = threading.Lock()
 
 
 def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Chatbot:
     """On first use this downloads and exports the models, with progress on standard error."""
-    generator, selector, history = _model_names(settings)
+    generator, selector, history, verifier = _model_names(settings)
     jobs: dict[str, Callable[[], Any]] = {
         "generator": lambda: load_generator(generator, settings),
         "selector": lambda: ByLanguage(
             load_selector(selector), _once(partial(load_selector, MULTILINGUAL_RANKER))
         ),
         "history": lambda: load_history(Path(history)),
-        "verifier": lambda: load_verifier() if settings.verify else None,
+        "verifier": lambda: load_verifier(Path(verifier)) if settings.verify else None,
     }
     # Other generators may import transformers, which no other thread may be doing just then.
     stages = {} if settings.generator is None else {"generator": jobs.pop("generator")()}
@@ -109,10 +108,6 @@ def load_selector(name: str) -> Selector:
     )
 
 
-def load_verifier() -> Verifier:
-    return EntailmentVerifier(load_encoder(ENTAILMENT_MODEL, "classification"))
-
-
 def load_history(folder: Path) -> History:
     config, tagger_folder = formats.HISTORY.read(folder), checkpoint.tagger_folder(folder)
     tagger_config = formats.TAGGER.read(tagger_folder)
@@ -156,14 +151,14 @@ def download_models() -> None:
 
 def is_ready(settings: Settings) -> bool:
     """Whether loading will be quick and silent, so that it can run while the user types."""
-    if settings.generator or settings.selector or settings.history:
+    if settings.generator or settings.selector or settings.history or settings.verifier:
         return False
-    generator, selector, history = _model_names(settings)
+    generator, selector, history, verifier = _model_names(settings)
     models: list[tuple[str, hub.Task]] = [
         (generator, "generation"),
         (f"{selector}/ranker", "classification"),
         (f"{selector}/reader", "reading"),
-        (ENTAILMENT_MODEL, "classification"),
+        (verifier, "classification"),
     ]
     return all(is_cached(*model) for model in models) and hub.is_downloaded(
         formats.HISTORY.read(history)["base"]
@@ -173,7 +168,7 @@ def is_ready(settings: Settings) -> bool:
 def fingerprint(settings: Settings) -> str:
     """Changes whenever the models or the settings do."""
     models = [_fingerprint_model(name) for name in _model_names(settings)]
-    options = replace(settings, generator=None, selector=None, history=None)
+    options = replace(settings, generator=None, selector=None, history=None, verifier=None)
     return hashlib.sha256(repr((models, options, runtime_name())).encode()).hexdigest()[:16]
 
 
@@ -186,6 +181,7 @@ def _fingerprint_model(name: str) -> str:
 
 def _model_names(settings: Settings) -> list[str]:
     chosen = {"generator": settings.generator, "selector": settings.selector, "history": settings.history}
+    chosen["verifier"] = settings.verifier
     return [
         os.path.expanduser(name or SHIPPED_WEIGHTS / stage)  # noqa: PTH111 (Path would mangle a URL)
         for stage, name in chosen.items()

@@ -27,3 +27,4 @@ class Settings:
     use_knowledge: bool = True
     filters: Filters = field(default_factory=Filters)
     today: datetime.date | None = None  # what "last week" is counted from; None is the clock's date
+    verifier: str | None = None

@@ -116,6 +116,9 @@ def model_options(
     history: Annotated[
         str | None, _model("HISTORY", "The model that follows the conversation.", "DIR")
     ] = None,
+    verifier: Annotated[
+        str | None, _model("VERIFIER", "The model that checks replies, and says yes or no.", "DIR")
+    ] = None,
     verify: Annotated[bool, _model("VERIFY", "Let through only what the evidence supports.")] = True,
     knowledge: Annotated[bool, _model("KNOWLEDGE", "Give the generator evidence.")] = True,
 ) -> Settings:
@@ -123,6 +126,7 @@ def model_options(
         generator=generator,
         selector=selector,
         history=history,
+        verifier=verifier,
         verify=verify,
         use_knowledge=knowledge,
     )

@@ -20,7 +20,9 @@ LORA_RANK = 16
 LENGTH_STEP = 8
 
 
-def with_adapter(name: str, task: Task, rank: int = LORA_RANK, frozen_layers: int = 0, **config_changes: Any) -> Any:
+def with_adapter(
+    name: str, task: Task, rank: int = LORA_RANK, frozen_layers: int = 0, **config_changes: Any
+) -> Any:
     """The model, frozen, with a trainable adapter on each linear layer above the first `frozen_layers`.
 
     If `name` is an adapter, a copy of it goes on learning, so the result doesn't depend on its folder.

@@ -13,8 +13,10 @@ from pipeline.stages.request import Request
 from pipeline.stages.retriever.bm25 import StoredRetriever
 from pipeline.stages.verifier.entailment import load_verifier
 
-FERRY = "# Ferry\n\nThe ferry sails at noon. It was built for cars. Cars were banned in May. Bicycles go free."
-WARRANTY = "# Warranty\n\n## Covered\n\n- Broken hinges\n\n## Not covered\n\n- Scratches\n- Damage from sand\n"
+FERRY = "# Ferry\n\nThe ferry sails at noon. It was built for cars. Cars were banned last spring. Bicycles go free."
+WARRANTY = (
+    "# Warranty\n\n## Covered\n\n- Broken hinges\n\n## Not covered\n\n- Scratches\n- Damage from sand\n"
+)
 
 
 @dataclass
@@ -49,7 +51,9 @@ def ask(tmp_path):
         (tmp_path / "notes.md").write_text(document)
         ingest([tmp_path / "notes.md"], tmp_path / "kb")
         base, marks = KnowledgeBase(tmp_path / "kb"), Marks(phrase, probability)
-        return Chatbot(marks, StoredRetriever(base), marks, None, verifier, base).reply(Conversation(), question)
+        return Chatbot(marks, StoredRetriever(base), marks, None, verifier, base).reply(
+            Conversation(), question
+        )
 
     return run
 
@@ -67,20 +71,30 @@ def test_the_verdict_comes_first_and_the_evidence_alone_follows(ask):
 
 def test_a_neighbour_that_turns_the_verdict_is_shown(ask):
     reply = ask(Says({"banned": "no", "built": "yes"}), FERRY, "Does it take cars?", "It was built for cars.")
-    assert reply.text.startswith("No. ") and "Cars were banned in May." in reply.citations[0].quote
+    assert reply.text.startswith("No. ") and "Cars were banned last spring." in reply.citations[0].quote
 
 
 def test_without_a_sure_verdict_the_evidence_stands_alone(ask):
-    assert ask(Says({}), FERRY, "Is the ferry late?", "The ferry sails at noon.").text == "The ferry sails at noon."
+    assert (
+        ask(Says({}), FERRY, "Is the ferry late?", "The ferry sails at noon.").text
+        == "The ferry sails at noon."
+    )
 
 
 def test_unlikely_evidence_gets_no_verdict(ask):
-    reply = ask(Says({"ferry": "yes"}), FERRY, "Is the ferry red?", "The ferry sails at noon.", probability=0.01)
+    reply = ask(
+        Says({"ferry": "yes"}), FERRY, "Is the ferry red?", "The ferry sails at noon.", probability=0.01
+    )
     assert reply.mode == "abstained" and reply.nearest
 
 
 def test_a_sources_own_verdict_is_not_said_twice(ask):
-    reply = ask(Says({"No": "no"}), "Is it heated?\n\nNo, the pool is cold.", "Is the pool heated?", "No, the pool is cold.")
+    reply = ask(
+        Says({"No": "no"}),
+        "Is it heated?\n\nNo, the pool is cold.",
+        "Is the pool heated?",
+        "No, the pool is cold.",
+    )
     assert reply.text == "No, the pool is cold."
 
 
@@ -88,7 +102,7 @@ def test_a_sources_own_verdict_is_not_said_twice(ask):
 @pytest.mark.parametrize(
     ("document", "question", "phrase", "opening"),
     [
-        (FERRY, "can i take my car on the ferry", "Cars were banned in May.", "No. "),
+        (FERRY, "can i take my car on the ferry", "Cars were banned last spring.", "No. "),
         (FERRY, "Do I have to pay for a bicycle?", "Bicycles go free.", "No. "),
         (FERRY, "Is there a midday ferry?", "The ferry sails at noon.", "Yes. "),
         (FERRY, "Does the ferry have a cafe?", "The ferry sails at noon.", "The ferry"),
@@ -96,5 +110,7 @@ def test_a_sources_own_verdict_is_not_said_twice(ask):
         (WARRANTY, "Will you fix a broken hinge?", "- Broken hinges", "Yes.\n\nCovered"),
     ],
 )
-def test_the_shipped_model_reads_the_evidence_with_its_heading(ask, shipped, document, question, phrase, opening):
+def test_the_shipped_model_reads_the_evidence_with_its_heading(
+    ask, shipped, document, question, phrase, opening
+):
     assert ask(shipped, document, question, phrase).text.startswith(opening)

@@ -15,7 +15,10 @@ from pipeline.training.verifier import LABELS, Example, fit_thresholds
 @pytest.fixture
 def rows(tmp_path):
     def row(town, reply, **labels):
-        messages = [{"role": "user", "content": f"Has {town} a mill?"}, {"role": "assistant", "content": reply}]
+        messages = [
+            {"role": "user", "content": f"Has {town} a mill?"},
+            {"role": "assistant", "content": reply},
+        ]
         return json.dumps({"messages": messages, "title": town, "knowledge": f"{town} has a mill."} | labels)
 
     lines = [

@@ -70,7 +70,7 @@ def ban_early_stop(tokenizer: Tokenizer, evidence: Evidence | None) -> Bans:
 class GroundedGenerator:
     def __init__(self, model: LanguageModel, grounded_vocabulary: bool = True) -> None:
         self.model = model
-        # Limits the output layer to the evidence's words and common ones: the verifier would stop any other.
+        # Limits the output layer to the evidence's words and common ones, which saves time and invention.
         self.grounded_vocabulary = grounded_vocabulary
         self._generate = Gathered(self.generate_all) if model.gains_from_batches else self.generate_all
 

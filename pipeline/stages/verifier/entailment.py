@@ -74,9 +74,8 @@ class EntailmentVerifier:
 
 
 def load_verifier(folder: Path) -> EntailmentVerifier:
-    return EntailmentVerifier(
-        load_encoder(str(folder), "classification"), **VERIFIER.read(folder)["thresholds"]
-    )
+    thresholds = VERIFIER.read(folder)["thresholds"]
+    return EntailmentVerifier(load_encoder(str(folder), "classification"), **thresholds)
 
 
 def _capitalise(claim: str, source: str) -> str:

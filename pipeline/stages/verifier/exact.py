@@ -22,7 +22,7 @@ _FIGURE = re.compile(rf"(?:(?<![\w)])-)?\d+(?:\.\d+)*|[$£€¥%°{{}}]|\b(?:{'|
 _THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3}\b)")
 # Not a sentence's first word, whose capital says nothing.
 _NAME = re.compile(r"(?<=[\w,;)] )[\"“(]?([A-Z]\w+)")
-_IDENTIFIER = re.compile(r"(?<=`)[^`\s][^`]*(?=`)|(?<![\w-])--?[a-zA-Z][\w-]*|\w+(?:(?:_|@|://)[\w./-]*\w)+")
+_IDENTIFIER = re.compile(r"(?<=`)[^`\s]+(?=`)|(?<![\w-])--?[a-zA-Z][\w-]*|\w+(?:(?:_|@|://)[\w./-]*\w)+")
 
 
 def words_of(text: str) -> list[str]:
@@ -48,8 +48,8 @@ def _figures(text: str, without: str = "") -> set[str]:
 def _has_new_name(claim: str, source: str) -> bool:
     known, initials = set(terms(source)), "".join(re.findall(r"\b[A-Z]", source))
     names = [name for name in _NAME.findall(claim) if name not in initials and name not in source]
-    is_new = bool(set(terms(" ".join(names))) - known)
-    return is_new or any(identifier not in source for identifier in _IDENTIFIER.findall(claim))
+    whole = [rf"(?<![\w-]){re.escape(identifier)}(?![\w-])" for identifier in _IDENTIFIER.findall(claim)]
+    return not (known.issuperset(terms(" ".join(names))) and all(re.search(each, source) for each in whole))
 
 
 def _turns_a_negation(claim: str, source: str) -> bool:
