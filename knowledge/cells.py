@@ -8,12 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from knowledge.rounding import exact_number
+
 ColumnKind = Literal["number", "date", "text"]
 
 SAMPLE_ROWS = 1000  # enough to meet a day above 12, or a number that shows its decimal mark
 _LONGEST_NUMBER = 60
 _TYPED_SHARE = 0.6  # of the filled cells; the rest may say "pending" or "see note"
-_BLANKS = frozenset(["", "-", "--", "–", "—", "?", "..", "...", "n/a", "n.a.", "na", "nan", "null", "#n/a"])
+BLANKS = frozenset(["", "-", "--", "–", "—", "?", "..", "...", "n/a", "n.a.", "na", "nan", "null", "#n/a"])
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$£€¥₹₩₽₺₪₦₱฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|SEK|NOK|DKK|PLN|Rs\.?|kr\.?)"
 _NUMBER = re.compile(
@@ -64,7 +66,7 @@ class ColumnType(NamedTuple):
 
 
 def is_blank(text: str) -> bool:
-    return len(text) < 6 and text.strip().lower() in _BLANKS
+    return len(text) < 6 and text.strip().lower() in BLANKS
 
 
 def parse_number(text: str, decimal_comma: bool = False) -> float | None:
@@ -161,7 +163,7 @@ def column_types(rows: Sequence[Sequence[str]], width: int) -> list[ColumnType]:
 def cell_value(text: str, column: ColumnType) -> float | str | None:
     """What a cell is sorted and computed by: a number or an ISO date. None in a column of text."""
     if column.kind == "number":
-        return parse_number(text, column.decimal_comma)
+        return exact_number(text, parse_number(text, column.decimal_comma))
     return parse_cell_date(text, column.day_first) if column.kind == "date" else None
 
 

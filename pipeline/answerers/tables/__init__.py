@@ -1,0 +1,137 @@
+"""Answers questions about tables by running programs over them, after Pasupat and Liang (2015).
+
+reading     which table is meant, and a sample of its rows
+mentions    where the message names its columns and cells, numbers and dates
+candidates  the programs that those allow (their filters are in conditions)
+ranking     the likeliest of them, by the network
+sql         its result
+wording     the reply
+"""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from knowledge import Hit, KnowledgeBase, Passage
+from pipeline.answerers import passages
+from pipeline.answerers.protocol import Stages
+from pipeline.answerers.tables.programs import Context
+from pipeline.answerers.tables.ranking import load_ranker
+from pipeline.answerers.tables.reading import Focus, Reading, TableReader, passage_stems
+from pipeline.answerers.tables.sql import TooBroad
+from pipeline.answerers.tables.tokens import content_stems
+from pipeline.answerers.tables.wording import Wording
+from pipeline.conversation import Citation, Reply, Trace, Turn
+from pipeline.stages.evidence import Span
+from pipeline.stages.request import Request
+from pipeline.stages.retriever import Retriever
+
+MAX_CITATIONS = 5
+_TABLES_LISTED = 200  # any others are found by search
+_TURNS_READ_AGAIN = 3
+
+
+def answer(request: Request, stages: Stages) -> Reply | None:
+    store = stages.knowledge_base
+    if store is None or not (tables := store.tables(request.filters, _TABLES_LISTED)):
+        return None
+    reader = TableReader(store, tables, request.filters, datetime.date.today())
+    with stages.timed("select"):
+        readings, prose = reader.read(request.message, _focus(request.turns, store, reader))
+    if not readings or readings[0].parse.elsewhere > 0.5:
+        return None
+    best, is_sure = readings[0], _is_sure(readings[0])
+    if not is_sure and best.parse.lookup > (1 - best.parse.elsewhere) / 2:
+        return None  # one row can answer, so a search may find it
+    if stages.retriever and prose and (not is_sure or _prose_fits_better(best, prose)):
+        if request.intent in ("polar", "comparison"):
+            return None  # these have their own ways with prose
+        reply = passages.answer(request, replace(stages, retriever=_WithoutRows(stages.retriever)))
+        if reply.mode != "abstained" and (not is_sure or reply.confidence > best.parse.probability):
+            return reply
+    if not is_sure:
+        return _decline(request, best, store, "no program for the table is likely enough")
+    is_contested = any(_is_sure(other) and other.worth > best.worth - 0.3 for other in readings[1:])
+    try:
+        with stages.timed("generate"):
+            return _compute(request, best, store, is_contested)
+    except TooBroad:
+        return _decline(request, best, store, "its words match too many different cells")
+
+
+@dataclass(frozen=True)
+class _WithoutRows:
+    """One row must not pass for the answer to a question about the whole table."""
+
+    retriever: Retriever
+
+    def retrieve(self, request: Request) -> list[Hit]:
+        return [hit for hit in self.retriever.retrieve(request) if hit.passage.table_id is None]
+
+
+def _is_sure(reading: Reading) -> bool:
+    return reading.parse.probability >= load_ranker().threshold
+
+
+def _prose_fits_better(reading: Reading, prose: Sequence[Passage]) -> bool:
+    stems = content_stems(reading.parse.mentions.tokens)
+    shared = max(len(stems & passage_stems(passage)) for passage in prose)
+    return shared > reading.parse.explained and not reading.parse.follows_on
+
+
+def _compute(request: Request, reading: Reading, store: KnowledgeBase, is_contested: bool) -> Reply:
+    program, result, focus = reading.run()
+    table, probability = focus.table, reading.parse.probability
+    if program.operation.kind == "difference" and result.figure is None:
+        return _decline(request, reading, store, "there are not two things to compare")
+    name = " › ".join(dict.fromkeys(filter(None, (table.title, table.name))))
+    wording = Wording(program, result, reading.sample, name if is_contested else "")
+    return Reply(
+        wording.text(),
+        "computed",
+        _cite(store, result.passages[:MAX_CITATIONS] or [table.id]),  # with no row to show, show the table
+        trace=Trace(request.message, confidence=probability, program=";\n".join(result.queries)),
+        figures=wording.figures(),
+        memory={"table": _remember(focus)},
+    )
+
+
+def _decline(request: Request, reading: Reading, store: KnowledgeBase, why: str) -> Reply:
+    table = reading.sample.table
+    columns = ", ".join(filter(None, table.columns[:12])) + " and more" * (len(table.columns) > 12)
+    return Reply(
+        f"I couldn't work that out from {table.title}. Try naming its columns: {columns}.",
+        "abstained",
+        trace=Trace(request.message, confidence=reading.parse.probability, verdict=why),
+        nearest=_cite(store, [table.id]),
+    )
+
+
+def _cite(store: KnowledgeBase, ids: Sequence[int]) -> tuple[Citation, ...]:
+    return tuple(Span(row, (0, len(row.text))).cite() for row in store.passages(ids))
+
+
+def _remember(focus: Focus) -> dict[str, Any]:
+    place = {"id": focus.table.id, "source": focus.table.source, "columns": list(focus.table.columns)}
+    return place | {"passages": list(focus.passages), "context": focus.context.to_json()}
+
+
+def _focus(turns: Sequence[Turn], store: KnowledgeBase, reader: TableReader) -> Focus | None:
+    """The table last answered from. A transcript holds no memory of it, so its messages are read again."""
+    focus, unread = None, list[Turn]()
+    for turn in reversed([turn for turn in turns if turn.mode not in ("social", "abstained")]):
+        if memory := turn.memory.get("table"):
+            table = store.table(memory["id"])
+            if table and (table.source, list(table.columns)) == (memory["source"], memory["columns"]):
+                focus = Focus(table, Context.from_json(memory["context"]), memory["passages"])
+        if memory or turn.mode not in (None, "computed") or len(unread) == _TURNS_READ_AGAIN:
+            break
+        unread.append(turn)
+    for turn in reversed(unread):
+        readings, _ = reader.read(turn.message, focus)
+        try:
+            focus = readings[0].run()[2] if readings and _is_sure(readings[0]) else None
+        except TooBroad:
+            focus = None
+    return focus
