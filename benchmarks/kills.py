@@ -178,11 +178,13 @@ def run_until(scenario: Ingest, seconds: float = 0, statement: int = 0) -> tuple
     """Run, dying as asked. Returns the processor time and the number of SQL statements."""
     counter, connect, start = itertools.count(1), sqlite3.connect, time.process_time()
 
+    def count(sql: str) -> None:
+        if next(counter) == statement:
+            os.kill(os.getpid(), signal.SIGKILL)
+
     def traced(*arguments: Any, **options: Any) -> sqlite3.Connection:
         connection = connect(*arguments, **options)
-        connection.set_trace_callback(
-            lambda _: next(counter) == statement and os.kill(os.getpid(), signal.SIGKILL)
-        )
+        connection.set_trace_callback(count)
         return connection
 
     vars(sqlite3).update(connect=traced)
