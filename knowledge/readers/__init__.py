@@ -35,7 +35,7 @@ class Reader(NamedTuple):
 
 READERS = (
     Reader("text", 2, ".txt .text"),
-    Reader("markdown", 2, ".md .markdown .mdown .mdx", MAX_MARKUP_BYTES),
+    Reader("markdown", 3, ".md .markdown .mdown .mdx", MAX_MARKUP_BYTES),
     Reader("restructured", 2, ".rst", MAX_MARKUP_BYTES),
     Reader("asciidoc", 1, ".adoc .asciidoc", MAX_MARKUP_BYTES),
     Reader("html", 2, ".html .htm .xhtml", MAX_MARKUP_BYTES),

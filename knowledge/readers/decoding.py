@@ -26,6 +26,7 @@ _SUPERSETS = {
 }
 _DECLARATION = re.compile(rb"""<(?:meta|\?xml)[^<>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _CONTROL = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _STRAY = re.compile(r"[\udc80-\udcff]")
 _STRAY_WORD = re.compile(r"([\udc80-\udcff])(?!\1)[\udc80-\udcff]{2,}")
 
@@ -108,4 +109,6 @@ def _codec(sample: bytes, encoding: str | None) -> tuple[str, str]:
     if in_words > max(7, strays / 3) or len(_CONTROL.findall(text)) > max(3, len(text) / 20):
         raise UserError("is not text, or is in an uncommon encoding; if it is text, pass --encoding")
     # In Windows-1252, "é »" happens to be valid UTF-8.
-    return "cp1252" if strays > 2 * (len(sample) - len(text)) + 3 else "utf-8-sig", _STRAY_BYTES
+    return "cp1252" if strays > 2 * (
+        len(_NOT_ASCII.findall(text)) - strays
+    ) + 1 else "utf-8-sig", _STRAY_BYTES

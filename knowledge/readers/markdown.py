@@ -7,29 +7,30 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import cmarkgfm
+import comrak
 
 from knowledge.documents import Document, ReadContext
 from knowledge.readers.decoding import read_text
 from knowledge.readers.front_matter import split_front_matter
 from knowledge.readers.markup import parse_html, tree_parts
 from knowledge.readers.parts import Part, document_from
+from knowledge.readers.trees import check_element_count
 
-_OPTIONS = (
-    cmarkgfm.Options.CMARK_OPT_UNSAFE  # passes HTML through, to be read as text like the rest
-    | cmarkgfm.Options.CMARK_OPT_SOURCEPOS
-    | cmarkgfm.Options.CMARK_OPT_HARDBREAKS  # keeps the file's lines
-    | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
-    | cmarkgfm.Options.CMARK_OPT_STRIKETHROUGH_DOUBLE_TILDE
-)
+_EXTENSIONS, _RENDERING = comrak.ExtensionOptions(), comrak.RenderOptions()
+_EXTENSIONS.table = _EXTENSIONS.strikethrough = _EXTENSIONS.footnotes = True
+_EXTENSIONS.cjk_friendly_emphasis = True
+_RENDERING.unsafe_ = True  # passes HTML through, to be read as text like the rest
+_RENDERING.sourcepos = _RENDERING.hardbreaks = True  # keep the file's lines
+_NEEDLESS_POSITION = re.compile(r'(<(?:td|th|br|a|em|strong|code)(?: align="\w+")?) data-sourcepos="[^"]*"')
 # Properties that are kept as metadata but are no part of the text: they describe the file, or set up a site.
 _UNSHOWN = re.compile(
     r"title|authors?|date|url|layout|permalink|slug|weight|draft|toc|template|cssclass(es)?|redirect.*|sidebar.*"
 )
 _DATED_NAME = re.compile(r"\d{4}-[01]\d-[0-3]\d\b")
 
-# Two noncharacters stand in, while the text is parsed, for signs that only look like markup.
-_TIMES, _LESS_THAN = "\ufdd0", "\ufdd1"
+# Noncharacters stand in, while the text is parsed, for signs that only look like markup.
+_TIMES, _LESS_THAN, _TILDE = "\ufdd0", "\ufdd1", "\ufdd2"
+_LONE_TILDE = re.compile(r"(?<![~\\])~(?!~)")
 _PRODUCT = re.compile(
     r"(?<=[0-9A-Za-z])\*(?=[0-9A-Za-z])|(?<=\d)\*\*(?=\d)|(?<=\))\*(?=[\d(])|(?<=\d)\*(?=\()"
 )
@@ -68,9 +69,10 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
 
 
 def markdown_parts(text: str) -> list[Part]:
-    text = _protect_signs(_open_containers(text))
-    html = cmarkgfm.markdown_to_html_with_extensions(text, _OPTIONS, ["table", "strikethrough"])
-    tree = parse_html(html.replace(_TIMES, "*").replace(_LESS_THAN, "&lt;"))
+    check_element_count(text.count("|") + text.count("\n"))
+    text = _LONE_TILDE.sub(_TILDE, _protect_signs(_open_containers(text)))
+    html = _NEEDLESS_POSITION.sub(r"\1", comrak.render_markdown(text, _EXTENSIONS, None, _RENDERING))
+    tree = parse_html(html.replace(_TIMES, "*").replace(_LESS_THAN, "&lt;").replace(_TILDE, "~"))
     del html
     _mend_tree(tree, text.split("\n"))
     return list(_with_descriptions(tree_parts(tree)))
@@ -119,7 +121,9 @@ def _mend_tree(tree: Any, lines: list[str]) -> None:
         else:
             while last_line < len(lines) and not lines[last_line].strip():
                 last_line += 1
-            element.set("data-sourcepos", f"{min(last_line + 1, len(lines))}:")
+            for inner in (element, *element.iter("tr", "li", "dt", "p", "summary")):
+                if "data-sourcepos" not in inner.attrib:
+                    inner.set("data-sourcepos", f"{min(last_line + 1, len(lines))}:")
     for code in list(tree.iterfind(".//pre[@data-sourcepos]")):
         line = int(code.get("data-sourcepos").partition(":")[0])
         content = "".join(code.itertext())

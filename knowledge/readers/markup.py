@@ -26,6 +26,7 @@ _BLOCKS = {
 _ADMONITIONS = ("note", "tip", "warning", "caution", "important")
 _BREAK = "\0"
 _MAX_SPAN = 1000  # as in the HTML standard
+_MAX_HEADER_ROWS = 10
 _PERMALINKS = {"¶", "#", "§", "🔗"}
 _PICTURE_FILE = re.compile(r"\.(png|jpe?g|gif|svg|webp)$", re.IGNORECASE)
 _LINE_NUMBERS = re.compile(r"\b(linenos?|linenodiv|gutter|rouge-gutter)\b")
@@ -107,11 +108,11 @@ def _inline_text(element: Any, before: str) -> str | None:
     tag = element.tag
     if tag == "br":
         return _BREAK
-    if tag == "a" and element.get("href", "").startswith("#"):
+    is_note = tag == "a" and "noteref" in f"{element.get('role')}{element.get('epub:type')}"
+    if is_note or (tag == "a" and element.get("href", "").startswith("#")):
         label = "".join(element.itertext()).strip()
         if label in _PERMALINKS or label.startswith("↩"):
             return ""
-        is_note = "noteref" in f"{element.get('role')}{element.get('epub:type')}"
         return note_mark(label) if label and (is_note or element.find("sup") is not None) else None
     if tag in ("sup", "sub"):
         text = _spaced_text(element)
@@ -205,9 +206,10 @@ def _number(text: str | None, default: int) -> int:
 
 
 def _list(element: Any) -> list[Part]:
+    _lift_items(element, ("li",), ("ul", "ol", "menu"))
     items: list[tuple[Any, list[Part]]] = []
     before = [Part("paragraph", element.text.strip(), _line(element))] if (element.text or "").strip() else []
-    for child in _own_items(element):
+    for child in element:
         if child.tag == "li":
             items.append((child, tree_parts(child)))
         else:  # such as a list that is nested beside its item, not in it
@@ -225,13 +227,11 @@ def _list(element: Any) -> list[Part]:
     return before + list_part(numbered)
 
 
-def _own_items(element: Any) -> list[Any]:
-    """A list's children, with the items that an unclosed tag or a wrapper has swallowed brought back."""
-    owners = ("ul", "ol", "menu", "template", "del")
-    items = [item for item in element.iter("li") if next(item.iterancestors(*owners)) is element]
+def _lift_items(element: Any, tags: tuple[str, ...], owners: tuple[str, ...]) -> None:
+    """Bring back a list's items that an unclosed tag or a wrapper has swallowed."""
+    items = [item for item in element.iter(*tags) if next(item.iterancestors(*owners, *UNSEEN)) is element]
     if any(item.getparent() is not element for item in items):
         element.extend(items)
-    return list(element)
 
 
 def _definitions(element: Any) -> Iterator[Part]:
@@ -240,7 +240,8 @@ def _definitions(element: Any) -> Iterator[Part]:
     if text := " ".join((element.text or "").split()):
         yield Part("paragraph", text)
     line = None
-    for child in (inner for outer in element for inner in (outer if _is_group(outer) else [outer])):
+    _lift_items(element, ("dt", "dd"), ("dl",))
+    for child in element:
         if child.tag == "dt":
             if description:
                 yield from definition_parts(", ".join(terms), line, description)
@@ -252,10 +253,6 @@ def _definitions(element: Any) -> Iterator[Part]:
         if tail := " ".join((child.tail or "").split()):
             description.append(Part("paragraph", tail))
     yield from definition_parts(", ".join(terms), line, description)
-
-
-def _is_group(element: Any) -> bool:
-    return element.tag == "div" and element.find("dt") is not None
 
 
 def _details(element: Any) -> list[Part]:
@@ -275,20 +272,28 @@ def _table(table: Any) -> list[Part] | None:
         return None
     caption = " ".join(plain_text(caption) for caption in table.findall("caption"))
     rows.sort(key=lambda row: {"thead": 0, "tfoot": 2}.get(row.getparent().tag, 1))
-    cells = [[cell for cell in row.iter("td", "th") if next(cell.iterancestors("tr")) is row] for row in rows]
-    grid = on_grid([_cell(cell, len(rows)) for cell in row] for row in cells)
+    grid = on_grid([_cell(cell, len(rows)) for cell in _own_cells(row)] for row in rows)
     numbered = list(zip(map(_line, rows), grid, strict=True))
-    header_rows = _header_rows(rows, cells)
+    header_rows = _header_rows(rows[:_MAX_HEADER_ROWS])
     return [Part("table", caption, _line(table), rows=numbered, header_rows=header_rows)]
 
 
+def _own_cells(row: Any) -> list[Any]:
+    if all(child.tag in ("td", "th") for child in row):
+        return list(row)
+    return [cell for cell in row.iter("td", "th") if next(cell.iterancestors("tr")) is row]
+
+
 def _cell(cell: Any, row_count: int) -> Cell:
+    if not cell.keys():
+        return Cell(plain_text(cell))
     across, down = _number(cell.get("colspan"), 1), _number(cell.get("rowspan"), 1) or row_count
     return Cell(plain_text(cell), min(max(across, 1), _MAX_SPAN), min(max(down, 1), row_count))
 
 
-def _header_rows(rows: list[Any], cells: list[list[Any]]) -> int | None:
+def _header_rows(rows: list[Any]) -> int | None:
     """How many rows the page marks as the header, or None if it does not say."""
+    cells = list(map(_own_cells, rows))
     first_pair = next((row for row in cells if len(row) > 1), [])
     if [cell.tag for cell in first_pair] == ["th", "td"] and plain_text(first_pair[0]):
         return 0  # an infobox, with its names down the side

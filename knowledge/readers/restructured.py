@@ -11,6 +11,7 @@ from pathlib import Path
 
 from knowledge.documents import Document, ReadContext
 from knowledge.readers.decoding import read_text
+from knowledge.readers.grid import Continued
 from knowledge.readers.lines import Lines
 from knowledge.readers.parts import Part, definition_parts, document_from, list_part, one_line
 from knowledge.readers.scripts import note_mark, subscript, superscript
@@ -198,26 +199,24 @@ class _Parser:
                 after_border = after_border or bool(line)
                 continue
             cells = [line[start:end].strip(" |+") for start, end in pairwise([0, *starts[1:], len(line)])]
-            if is_grid and "-+" in line and "|" in line:  # a border that a cell reaches down through
-                above = rows[-1][1] if rows else [[] for _ in cells]
-                rows.append(
-                    (
-                        number + 1,
-                        [[] if set(new) == {"-"} else old for old, new in zip(above, cells, strict=True)],
-                    )
-                )
+            if is_grid and "-+" in line and "|" in line and rows:  # a border that a cell reaches down through
+                pairs = zip(rows[-1][1], cells, strict=True)
+                rows.append((number + 1, [[] if set(new) == {"-"} else old for old, new in pairs]))
                 continue
             if after_border or (cells[0] and not is_grid):
                 rows.append((number, [[] for _ in cells]))
-            for pieces, cell in zip(
-                rows[-1][1], _joined_spans(line, starts, cells) if is_grid else cells, strict=True
-            ):
+            cells = _joined_spans(line, starts, cells) if is_grid else cells
+            for pieces, cell in zip(rows[-1][1], cells, strict=True):
                 pieces.append(cell)
             after_border = False
-        texts = [
-            (number, [self._plain(" ".join(filter(None, cell))) for cell in cells]) for number, cells in rows
-        ]
-        return Part("table", "", top_number, rows=texts)
+        return Part("table", "", top_number, rows=[(number, self._cell_texts(row)) for number, row in rows])
+
+    def _cell_texts(self, row: list[list[str]]) -> list[str]:
+        texts: list[str] = []
+        for pieces in row:
+            is_spanned = texts and any(isinstance(piece, Continued) for piece in pieces)
+            texts.append(Continued(texts[-1]) if is_spanned else self._plain(" ".join(filter(None, pieces))))
+        return texts
 
     def _plain(self, text: str, directive: str = "") -> str:
         """Text without its inline markup. The argument of most directives is a signature, which has none."""
@@ -247,11 +246,8 @@ def _joined_spans(line: str, starts: list[int], cells: list[str]) -> list[str]:
     bars = [start for start in starts if line[start - 1 : start] == "|"]
     if len(bars) == len(starts):
         return cells
-    spans = list(pairwise([*bars, len(line)]))
-    return [
-        next((line[first:last].strip(" |") for first, last in spans if first <= start < last), "")
-        for start in starts
-    ]
+    spans = {first: line[first:last].strip(" |") for first, last in pairwise([*bars, len(line)])}
+    return [spans.get(start, Continued()) for start in starts]
 
 
 def _option(line: str) -> tuple[str, str]:

@@ -185,7 +185,8 @@ class _Parser:
             self._to_skip = format.fallback_length
         elif word in _PLACES:
             if word == "footnote":
-                self._add(note_mark(str(len(self.body.notes) + 1)), shift="")
+                format.shift = ""
+                self._add(note_mark(str(len(self.body.notes) + 1)))
             format.place = word
         elif word in ("par", "\n", "\r", "sect", "page", "nestcell"):
             self._end_paragraph() if format.place == "body" else self._add(" ")
@@ -246,10 +247,9 @@ class _Parser:
         else:
             self._add(content.decode("cp1252" if page == "symbol" else page, "replace"))
 
-    def _add(self, text: str, shift: str | None = None) -> None:
+    def _add(self, text: str) -> None:
         if not self._format.unseen:
-            shift = self._format.shift if shift is None else shift
-            self._runs.setdefault(self._format.place, []).append((shift, text))
+            self._runs.setdefault(self._format.place, []).append((self._format.shift, text))
 
     def _take(self, place: str) -> str:
         pieces = [""]

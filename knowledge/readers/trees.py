@@ -7,7 +7,7 @@ import lxml.etree
 
 from knowledge.errors import UserError
 
-MAX_ELEMENTS = 2_000_000  # each takes some 500 bytes of memory
+MAX_ELEMENTS = 2_000_000  # tags, or in Markdown lines and cells; each takes up to 1 kB of memory
 
 _USUAL_DEPTH = 50
 _MAX_DEPTH = 100
@@ -33,8 +33,7 @@ _OPENS_ON_A_CLICK = re.compile(r"answer|accordion|collaps|faq|panel|\btab|until-
 
 def parse_html(html: str) -> Any:
     """A tree for a page or a fragment, however broken."""
-    if (tags := html.count("<") - html.count("</")) > MAX_ELEMENTS:
-        raise UserError(f"has {tags:,} elements, over the limit of {MAX_ELEMENTS:,}; split it")
+    check_element_count(html.count("<") - html.count("</"))
     content = _PAGE_END.sub(b"", _NOT_XML.sub(" ", html).encode(errors="replace"))
     tree = _parse(content) if content.strip() else None
     if tree is None:
@@ -43,6 +42,11 @@ def parse_html(html: str) -> Any:
         tree = _parse(content, _ShallowTree())
     _apply_styles(tree)
     return tree
+
+
+def check_element_count(count: int) -> None:
+    if count > MAX_ELEMENTS:
+        raise UserError(f"has about {count:,} elements, over the limit of {MAX_ELEMENTS:,}; split it")
 
 
 def drop(element: Any) -> None:

@@ -1,9 +1,11 @@
 """A sheet to draw a PDF on, and to read it back from."""
 
+from typing import NamedTuple
+
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
-from knowledge.documents import ReadContext
+from knowledge.documents import ReadContext, ReadOptions
 from knowledge.readers import read_documents
 
 
@@ -37,3 +39,31 @@ class Sheet(Canvas):
 @pytest.fixture
 def sheet(tmp_path):
     return Sheet(tmp_path / "sheet.pdf")
+
+
+class FileRead(NamedTuple):
+    documents: list
+    blocks: list
+    warnings: list
+    failures: list
+
+    @property
+    def texts(self):
+        return [block.text for block in self.blocks]
+
+    @property
+    def kinds_and_texts(self):
+        return [(block.kind, block.text) for block in self.blocks]
+
+
+@pytest.fixture
+def read_file(tmp_path):
+    def read(name, content, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        reading = ReadContext(ReadOptions(**options))
+        documents = list(read_documents(path, reading))
+        blocks = [block for document in documents for block in document.blocks]
+        return FileRead(documents, blocks, reading.warnings, reading.failures)
+
+    return read
