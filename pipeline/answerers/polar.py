@@ -5,11 +5,12 @@ from dataclasses import replace
 from pipeline.answerers import passages
 from pipeline.answerers.protocol import Stages, quote
 from pipeline.conversation import Reply
-from pipeline.stages.evidence import Span
+from pipeline.stages.evidence import MAX_QUOTE_WORDS, Span
 from pipeline.stages.language import is_english
 from pipeline.stages.request import Request
 from pipeline.stages.verifier import Verifier
 from pipeline.stages.verifier.inputs import with_neighbours
+from pipeline.stages.words import count_words
 
 
 def answer(request: Request, stages: Stages) -> Reply:
@@ -30,12 +31,20 @@ def answer(request: Request, stages: Stages) -> Reply:
 
 
 def _verdict(request: Request, span: Span, verifier: Verifier) -> tuple[str, Span]:
-    """The verdict of the span in its context, and the least of that context that gives the same."""
-    context = span if span.rest or span.has_structure else with_neighbours(span)
+    """The verdict of the span in its context, and enough of that context to give the same."""
+    if span.rest or span.has_structure:
+        return verifier.yes_or_no(request, span), span
+    context, usual = with_neighbours(span), _with_next_sentence(span)
     if not (word := verifier.yes_or_no(request, context)):
-        return "", span
-    parts = dict.fromkeys([span, with_neighbours(span, before=0), with_neighbours(span, after=0)])
-    for part in parts if context != span else ():
-        if part != context and verifier.yes_or_no(request, part) == word:
+        return "", usual
+    for part in dict.fromkeys([usual, with_neighbours(span, after=0), with_neighbours(span, before=0)]):
+        if part == context or verifier.yes_or_no(request, part) == word:
             return word, part
     return word, context
+
+
+def _with_next_sentence(span: Span) -> Span:
+    """That is where a rule has its exception, which a bare "Yes" would hide."""
+    longer = with_neighbours(span, before=0)
+    is_same_paragraph = "\n" not in span.passage.text[span.offsets[1] : longer.offsets[1]]
+    return longer if is_same_paragraph and count_words(longer.text) <= MAX_QUOTE_WORDS else span

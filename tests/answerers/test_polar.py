@@ -13,7 +13,7 @@ from pipeline.stages.request import Request
 from pipeline.stages.retriever.bm25 import StoredRetriever
 from pipeline.stages.verifier.entailment import load_verifier
 
-FERRY = "# Ferry\n\nThe ferry sails at noon. It was built for cars. Cars were banned last spring. Bicycles go free."
+FERRY = "# Ferry\n\nThe ferry sails at noon.\n\nIt was built for cars. Cars are banned now. Bicycles go free."
 WARRANTY = (
     "# Warranty\n\n## Covered\n\n- Broken hinges\n\n## Not covered\n\n- Scratches\n- Damage from sand\n"
 )
@@ -69,9 +69,15 @@ def test_the_verdict_comes_first_and_the_evidence_alone_follows(ask):
     assert [citation.quote for citation in reply.citations] == ["Bicycles go free."]
 
 
-def test_a_neighbour_that_turns_the_verdict_is_shown(ask):
-    reply = ask(Says({"banned": "no", "built": "yes"}), FERRY, "Does it take cars?", "It was built for cars.")
-    assert reply.text.startswith("No. ") and "Cars were banned last spring." in reply.citations[0].quote
+def test_a_rule_comes_with_the_sentence_that_may_hold_its_exception(ask):
+    rule = "Guests may use the gym."
+    reply = ask(Says({"Guests": "yes"}), f"{rule} It shuts in August.", "Can guests use the gym?", rule)
+    assert reply.text == f"Yes. {rule} It shuts in August."
+
+
+def test_a_neighbour_that_decides_the_verdict_is_shown(ask):
+    reply = ask(Says({"banned": "no"}), FERRY, "Does it take cars as well as bicycles?", "Bicycles go free.")
+    assert reply.text == "No. Cars are banned now. Bicycles go free."
 
 
 def test_without_a_sure_verdict_the_evidence_stands_alone(ask):
@@ -102,7 +108,7 @@ def test_a_sources_own_verdict_is_not_said_twice(ask):
 @pytest.mark.parametrize(
     ("document", "question", "phrase", "opening"),
     [
-        (FERRY, "can i take my car on the ferry", "Cars were banned last spring.", "No. "),
+        (FERRY, "can i take my car on the ferry", "Cars are banned now.", "No. "),
         (FERRY, "Do I have to pay for a bicycle?", "Bicycles go free.", "No. "),
         (FERRY, "Is there a midday ferry?", "The ferry sails at noon.", "Yes. "),
         (FERRY, "Does the ferry have a cafe?", "The ferry sails at noon.", "The ferry"),
