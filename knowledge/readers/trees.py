@@ -15,6 +15,7 @@ _TOO_DEEP = lxml.etree.XPath("boolean(" + "/*" * _MAX_DEPTH + ")")
 _WRAPPERS = {"div", "font", "span", "center", "b", "i", "u", "a", "em", "strong", "small", "big", "section"}
 _PAGE_END = re.compile(rb"</(?:html|body)\s*>", re.IGNORECASE)  # browsers read on after these
 _NAME = re.compile(r"[a-z][a-z0-9-]*")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # in output pasted from a terminal
 # lxml parses control characters, but refuses them in any text that is then changed.
 _NOT_XML = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[1-8]|1[124-9]|2[0-9]|3[01]|[xX]0*1?[0-8bcefBCEF]);"
@@ -34,7 +35,7 @@ _OPENS_ON_A_CLICK = re.compile(r"answer|accordion|collaps|faq|panel|\btab|until-
 def parse_html(html: str) -> Any:
     """A tree for a page or a fragment, however broken."""
     check_element_count(html.count("<") - html.count("</"))
-    content = _PAGE_END.sub(b"", _NOT_XML.sub(" ", html).encode(errors="replace"))
+    content = _PAGE_END.sub(b"", _NOT_XML.sub(" ", _COLOUR.sub("", html)).encode(errors="replace"))
     tree = _parse(content) if content.strip() else None
     if tree is None:
         return lxml.etree.Element("html")

@@ -21,6 +21,7 @@ import pytest
         ("> [!WARNING]\n> It is hot.", "Warning:\nIt is hot."),
         ('!!! note "Mind the step"\n    It is **wet**.', "Mind the step:\nIt is wet."),
         (":::tip\nRinse it.\n:::", "Tip:\nRinse it."),
+        ("It \x1b[32mpassed\x1b[0m.", "It passed."),
         ("Shown.<!-- not shown -->", "Shown."),
         ("Write to <ann@example.org>.", "Write to ann@example.org."),
         ("Press ![Menu](m.png) twice.", "Press Menu twice."),
