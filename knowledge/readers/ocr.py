@@ -9,21 +9,22 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from knowledge.readers.layout.page import Page, Span, rows_of, with_rough_sizes
+from knowledge.readers.layout.page import Page, Span, rows_of
 
 # The longer side of the picture, in pixels. Time grows with the area.
 GLANCE_PIXELS = 512  # enough to see that there are lines of text
 READING_PIXELS = 2400
 _FINDING_PIXELS = 1280
 _MAX_STRIP = 3  # a longer picture, such as a till roll, is scaled by its area
+_MIN_LENGTH = 16  # of all lines together, in their heights: some 40 characters
 _MIN_CONFIDENCE = 0.7
 
 
-def shows_text(picture: Image.Image) -> bool:
-    """A quick look for lines of text. A shop sign or a number plate in a photograph is not enough."""
+def shows_text(picture: Image.Image, besides: int = 0) -> bool:
+    """A quick look for lines of text, besides so many characters. A shop sign is not enough."""
     small = scaled(picture, GLANCE_PIXELS)
     sides = [sorted(_sides(corners)) for corners in _find_lines(small)]
-    return sum(length / height for height, length in sides if length > 4 * height) > 20
+    return sum(length / height for height, length in sides if length > 4 * height) > _MIN_LENGTH + besides
 
 
 def read_page(picture: Image.Image, number: int, height: float = 792) -> Page:
@@ -44,10 +45,24 @@ def read_page(picture: Image.Image, number: int, height: float = 792) -> Page:
         for corners, text, confidence in zip(lines, read.txts, read.scores, strict=True)
         if confidence >= _MIN_CONFIDENCE and text.strip()
     ]
-    spans = [span for row in rows_of(with_rough_sizes(spans)) for span in row]
+    spans = [span for row in rows_of(_with_headings_larger(spans)) for span in row]
     for order, span in enumerate(spans):
         span.order = order
     return Page(number, height, spans)
+
+
+def _with_headings_larger(spans: list[Span]) -> list[Span]:
+    """The height of a line's box varies with its letters. Larger type is both taller and wider."""
+    if not spans:
+        return spans
+    weighted = [span for span in spans for _ in range(1 + len(span.text) // 10)]
+    size = statistics.median(span.size for span in weighted)
+    width = statistics.median(span.width / len(span.text) for span in weighted)
+    for span in spans:
+        taller, wider = span.size / size, span.width / len(span.text) / max(width, 0.01)
+        scale = math.sqrt(abs(taller * wider)) if min(taller, wider) > 1.08 and len(span.text) > 3 else 1
+        span.size = round(size * (1.8 if scale > 1.6 else 1.3 if scale > 1.2 else 1), 1)
+    return spans
 
 
 def scaled(picture: Image.Image, pixels: int) -> Image.Image:

@@ -1,5 +1,6 @@
 """Pictures of text: scans, screenshots and photographs of pages."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ MAX_PAGES = 2_000
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
 _MIN_SIDE = 200  # pixels; in a folder, anything smaller is an icon
 _MIN_CHARACTERS = 30  # in a folder, anything less is a sign or a logo
+_PHRASE = re.compile(r"[^\W\d]{2}\S* \S+ \S*[^\W\d]{2}|[\u3000-\u9fff]{6}")  # rather than only labels
 
 
 def read(path: Path, reading: ReadContext) -> Iterator[Document]:
@@ -31,9 +33,8 @@ def read(path: Path, reading: ReadContext) -> Iterator[Document]:
             reading.report_progress(f"page {index + 1} of {count} (OCR)")
             file.seek(index)
             pages.append(ocr.read_page(_as_shown(file, ocr.READING_PIXELS), index + 1))
-    if sum(len(span.text) for page in pages for span in page.spans) < (
-        1 if reading.named else _MIN_CHARACTERS
-    ):
+    text = "\n".join(span.text for page in pages for span in page.spans)
+    if not (text if reading.named else len(text) >= _MIN_CHARACTERS and _PHRASE.search(text)):
         raise UnsupportedFile("is a picture without text")
     document = layout.document_from(pages, reading)
     document.title = document.title or path.stem

@@ -14,7 +14,10 @@ _MAX_CHARACTERS = 160
 _NUMBERING = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? ")
 _LABEL = re.compile(r"(?i:chapter|part|appendix|section|article) (?:\d+|[IVXLC]+|[A-Z])\b[.:]?")
 _LEADING_LABEL = re.compile(rf"^(?:{_LABEL.pattern}|[A-Z\d]{{1,2}}(?:\.\d+)*\.?|[IVX]+\.)\s+")
-_CAPTION = re.compile(r"(?:Table|Figure|Fig\.|Listing|Example|Algorithm) [A-Z]?[\d.]+", re.IGNORECASE)
+_NUMBERED_CAPITALS = re.compile(r"(?:[IVX]{1,5}\.|\d{1,2}(?:\.\d+)*\.?) [A-Z][A-Z ,&’'-]{4,60}")
+_CAPTION = re.compile(
+    r"(?:Table|Figure|Fig\.|Listing|Example|Algorithm) (?:[A-Z]?\d|[IVX]+\b)", re.IGNORECASE
+)
 _CONTENTS = re.compile(r"(?:table of )?contents", re.IGNORECASE)
 _ADMONITION = re.compile(r"note|tip|warning|caution|important|danger", re.IGNORECASE)
 
@@ -104,8 +107,12 @@ def _stands_out(paragraph: Paragraph, body: Body) -> bool:
         return False
     text, line = paragraph.text, paragraph.lines[-1]
     is_large = line.size > 1.14 * body.size
-    is_bold = all(line.bold for line in paragraph.lines) and not body.bold and line.size > 0.94 * body.size
-    if not (is_large or is_bold) or len(text) > _MAX_CHARACTERS or sum(map(str.isalpha, text)) < 2:
+    is_bold = all(line.bold for line in paragraph.lines) and not body.bold and line.size > 0.88 * body.size
+    if (
+        not (is_large or is_bold or _NUMBERED_CAPITALS.fullmatch(text))
+        or len(text) > _MAX_CHARACTERS
+        or sum(map(str.isalpha, text)) < 2
+    ):
         return False
     if LEADER.search(text) or is_caption(paragraph) or _ADMONITION.fullmatch(text) or not text[0].isalnum():
         return False

@@ -123,13 +123,15 @@ def _running_rows(
         is_small = max(span.size for span in row) < 1.15 * body_size
         # A chapter's name recurs on few pages, so it counts only at the very edge.
         needed = min(3, often) if depth < _EDGE and is_small else often
+        if depth < 1.4 * _EDGE and not index and row[0].size < 0.95 * body_size:
+            needed = 2  # small print, on the few left or right pages of a paper
         recurring = [{form for form in _forms(span, page) if counts[form] >= needed} for span in row]
         has_number = any("\0" in text for forms in recurring for text, _ in forms) and len(row) < 4
         is_label = len(row) == 1 and is_small and step > 1.7 and _is_page_label(row[0], page)
         recurs = all(recurring) and depth < _MARGIN
         if not (is_label or recurs or (has_number and is_small)):
             break
-        if (step > 1.7 or depth < _EDGE) and not (step < 3 and _heads_columns(row, inner)):
+        if (step > 1.7 or depth < _EDGE) and (has_number or step > 3 or not _heads_columns(row, inner)):
             running = index + 1
     return rows[:running]
 

@@ -18,7 +18,7 @@ _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _YEAR = r"(?:19|20)\d\d"
 _DATE = re.compile(
     rf"\b(?:(?:{_DAY} {_MONTH}|{_MONTH}(?: {_DAY})?),? {_YEAR}"
-    rf"|{_YEAR}-\d\d-\d\d|\d\d?([./])\d\d?\1{_YEAR})\b",
+    rf"|{_YEAR} {_MONTH} {_DAY}|{_YEAR}-\d\d-\d\d|\d\d?([./])\d\d?\1{_YEAR})\b",
     re.IGNORECASE,
 )
 _YEAR_OF_TITLE = re.compile(rf"(?<![\w:./-]){_YEAR}(?![\w/–-])")

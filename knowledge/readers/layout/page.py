@@ -1,6 +1,5 @@
 """What is seen on a page. Lengths are in points, with x to the right and y downwards as the text is read."""
 
-import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -78,15 +77,6 @@ def usual_size(spans: Iterable[Span]) -> float:
     for span in spans:
         counts[span.size] += len(span.text)
     return max(counts, key=counts.__getitem__, default=10.0)
-
-
-def with_rough_sizes(spans: list[Span]) -> list[Span]:
-    """OCR measures type by the height of a line's ink, so only a large difference is a real one."""
-    usual = statistics.median([span.size for span in spans for _ in range(1 + len(span.text) // 10)] or [0])
-    for span in spans:
-        span.size = round(span.size if span.size > 1.35 * usual else usual, 1)
-        span.bold = span.monospace = False
-    return spans
 
 
 def is_ideograph(character: str) -> bool:

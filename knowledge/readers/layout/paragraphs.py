@@ -99,7 +99,10 @@ def _goes_on(paragraph: Paragraph, line: Span, edge: float, reach: float, body: 
     is_rest = opens_mid_sentence(line.text) and not has_ended
     # A formula, or a passage with more leading than the rest, spreads the lines of a sentence.
     slack = 1.5 if is_rest and paragraph.is_full and kind == "paragraph" else 1.12
-    if step > (1.6 if is_large else body.leading * slack + 0.1) or abs(line.size - size) > 0.08 * size:
+    if (
+        step > (1.6 if is_large else body.leading * slack + 0.1)
+        or abs(line.size - size) > (0.12 if is_rest else 0.08) * size
+    ):
         return False
     indent = (line.left - last.left) / size
     # A quotation or an abstract is narrower than its column.
@@ -124,7 +127,7 @@ def _goes_on(paragraph: Paragraph, line: Span, edge: float, reach: float, body: 
     if is_large or (line.bold and last.bold and not body.bold):
         return (
             not _CLAUSE.match(line.text)
-            and not (stops_short and has_ended)
+            and not (stops_short and has_ended and last.text[-1] != ":")
             and (is_large or not stops_short or is_rest)
         )
     if is_rest and not is_ideograph(line.text[0]):

@@ -186,7 +186,10 @@ def _fits(rows: list[Row], grid: Grid) -> bool:
 def _table(rows: list[Row], starts: list[float], rules: Sequence[Box]) -> Span:
     first, right = rows[0][0], max(row[-1].right for row in rows)
     is_bold = [all(span.bold for span in row) for row in rows[:2]]
-    grid = Grid(records(rows, starts, rules), starts, 1 if is_bold == [True, False] else None)
+    table = records(rows, starts, rules)
+    # Two plain lines of two texts each are more often two terms than a header and its only row.
+    are_terms = len(table) == len(starts) == 2 and not is_figure(table[1][1])
+    grid = Grid(table, starts, 1 if is_bold == [True, False] else 0 if are_terms else None)
     return Span("", starts[0], right, first.baseline, first.size, grid=grid)
 
 

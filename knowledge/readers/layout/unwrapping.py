@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from knowledge.readers.layout.unruled import LEADER
 
 _BROKEN_WORD = re.compile(r"\b(\w+)([-‐\u00ad])\n(\w+)")
+_BROKEN_ADDRESS = re.compile(r"(\b(?:https?://|www\.)\S{0,200}(?<=[.-]))\n(?=[a-z])")
 _WORD = re.compile(r"\w+")
 _COMPOUND = re.compile(r"\b(?=(\w+-\w+))")
 _NEEDS_NO_SPACE = re.compile(
@@ -27,6 +28,7 @@ class Unwrapper:
 
     def __call__(self, text: str) -> str:
         if "\n" in text:
+            text = _BROKEN_ADDRESS.sub(r"\1", text)
             text = _NEEDS_NO_SPACE.sub("", _BROKEN_WORD.sub(self._join, text)).replace("\n", " ")
         return LEADER.sub(" … ", text).replace("\u00ad", "")
 

@@ -57,18 +57,22 @@ def character_width(span: Span) -> float:
     return max(span.width / max(len(span.text), 1), 0.3 * span.size)
 
 
-def _chains(words: Iterable[Span]) -> Iterable[list[Span]]:
+def _chains(words: Iterable[Span]) -> Iterator[list[Span]]:
+    """Runs of words that follow one another closely."""
     chain: list[Span] = []
     for word in words:
         if chain:
-            last = chain[-1]
-            small, large = (word.size, last.size) if word.size < last.size else (last.size, word.size)
-            is_near = -0.7 * large < word.left - last.right < _GAP * large
-            if is_near and large < 2.2 * small and abs(word.baseline - last.baseline) < 0.6 * large:
+            # An index and a power both start from the last word that is on the line.
+            base = chain[-1]
+            if base.size < 0.9 * chain[0].size:
+                base = next((other for other in reversed(chain[-6:]) if other.size > 1.1 * base.size), base)
+            small, large = (word.size, base.size) if word.size < base.size else (base.size, word.size)
+            is_near = base.right - 0.7 * large < word.left < max(base.right, chain[-1].right) + _GAP * large
+            if is_near and large < 2.2 * small and abs(word.baseline - base.baseline) < 0.6 * large:
                 chain.append(word)
                 continue
-            if is_near and len(chain) == 1 and _is_drop_capital(last, word):
-                word.text = last.text + word.text
+            if is_near and len(chain) == 1 and _is_drop_capital(base, word):
+                word.text = base.text + word.text
             else:
                 yield chain
         chain = [word]
@@ -125,7 +129,7 @@ def _span(chain: list[Span], notes: Collection[str], has_scripts: bool) -> Span:
         run = "".join(texts)
         if shift > 0 and run.strip() in notes and not _HAS_POWERS.search(text[-4:]):
             run = note_mark(run) + ("" if text else " ")
-        elif shift:
+        elif shift and not (run.isupper() and text[-1:].isupper()):  # as in the logo of LaTeX
             run = superscript(run.replace("∗", "*"), text) if shift > 0 else subscript(run)
         text += run.lstrip() if text.endswith(" ") else run
     return _merged(text, chain, main)

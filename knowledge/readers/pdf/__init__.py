@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import itertools
 import logging
 import re
 import threading
@@ -19,7 +20,7 @@ from knowledge.readers.layout.page import Page
 from knowledge.readers.pdf.pages import read_page
 
 MAX_PAGES = 10_000
-MAX_SPANS = 1_500_000  # lines and cells, which are all held until the last page is read
+MAX_LINES = 1_000_000  # which are all held until the last page is read; a cell or a rule counts as one
 
 _PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
 _PAGES_PER_REPORT = 100
@@ -66,15 +67,18 @@ def _read_pages(file: Any, reading: ReadContext) -> tuple[list[Page], bool]:
         raise UserError(f"has {count:,} pages, over the limit of {MAX_PAGES:,}; split it")
     pages: list[Page] = []
     problems: dict[str, list[str]] = {}
-    spans = scans = 0
+    lines = scans = 0
     for number in range(1, count + 1):
         if number % _PAGES_PER_REPORT == 0:
             reading.report_progress(f"page {number} of {count}")
         try:
             with contextlib.closing(file[number - 1]) as source:
-                page, needs_ocr, has_unreadable_text = read_page(source, number)
-                problem = "characters that can't be read" if has_unreadable_text else ""
-                if needs_ocr:
+                drawn = read_page(source, number)
+                page, problem = (
+                    drawn.page,
+                    "characters that can't be read" if drawn.has_unreadable_text else "",
+                )
+                if drawn.needs_ocr or (drawn.may_need_ocr and has_ocr() and _shows_more_text(source, page)):
                     page, problem = _by_ocr(source, page, count, reading)
                     scans += 1
         except pypdfium2.PdfiumError:
@@ -82,8 +86,9 @@ def _read_pages(file: Any, reading: ReadContext) -> tuple[list[Page], bool]:
         if problem:
             problems.setdefault(problem, []).append(str(number))
         pages.append(page)
-        if (spans := spans + len(page.spans) + len(page.rules)) > MAX_SPANS:
-            raise UserError(f"has over {MAX_SPANS:,} lines and cells, which is the limit; split it")
+        lines += _lines_in(page)
+        if lines > MAX_LINES:
+            raise UserError(f"is over the limit of {MAX_LINES:,} lines and table cells; split it")
     if not any(page.spans or page.notes for page in pages):
         raise UserError(f"has {next(iter(problems), 'no text')}")
     for problem, numbers in problems.items():
@@ -92,12 +97,25 @@ def _read_pages(file: Any, reading: ReadContext) -> tuple[list[Page], bool]:
     return pages, scans > count / 2
 
 
+def _lines_in(page: Page) -> int:
+    spans = [*page.spans, *itertools.chain(*page.notes)]
+    cells = sum(len(row) for span in spans if span.grid for row in span.grid.rows)
+    return sum(1 + len(span.text) // 150 for span in spans) + cells + len(page.rules)
+
+
+def _shows_more_text(source: Any, typed: Page) -> bool:
+    from knowledge.readers import ocr
+
+    glance = source.render(ocr.GLANCE_PIXELS / max(source.get_size())).to_pil()
+    return ocr.shows_text(glance, besides=sum(len(span.text) for span in typed.spans))
+
+
 def _by_ocr(source: Any, typed: Page, count: int, reading: ReadContext) -> tuple[Page, str]:
     """The page, and what is wrong with it."""
     from knowledge.readers import ocr  # it loads numpy, which most PDFs don't need
 
     if not has_ocr():
-        return typed, f"no text, only a picture; to read it, {HOW_TO_GET_OCR}"
+        return typed, f"no text that can be copied; to read it, {HOW_TO_GET_OCR}"
     reading.report_progress(f"page {typed.number} of {count} (OCR)")
     picture = source.render(ocr.READING_PIXELS / max(source.get_size())).to_pil()
     page = ocr.read_page(picture, typed.number, typed.height)

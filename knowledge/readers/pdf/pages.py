@@ -2,10 +2,11 @@
 
 import contextlib
 import itertools
+import statistics
 from collections import Counter
 from typing import Any, NamedTuple
 
-from knowledge.readers.layout.page import Box, Page, Span, usual_size, with_rough_sizes
+from knowledge.readers.layout.page import Box, Page, Span, usual_size
 from knowledge.readers.layout.ruled import is_horizontal, take_tables
 from knowledge.readers.layout.words import spans_of
 from knowledge.readers.pdf.annotations import annotations_of, placed
@@ -15,13 +16,16 @@ from knowledge.readers.pdf.text import UNREADABLE, Run, runs_of
 from knowledge.readers.pdf.visibility import seen_words, without_struck
 
 _MIN_OUTLINED_LETTERS = 50  # paths, on a page whose text may have been turned into curves
+_LARGE_PICTURE = 0.3  # of the page
+_CAPTION_CHARACTERS = 200
 _MAX_DOTS = 300
 
 
 class Drawn(NamedTuple):
     page: Page
-    needs_ocr: bool
-    has_unreadable_text: bool  # in a font that doesn't say which characters its shapes are
+    needs_ocr: bool = False
+    may_need_ocr: bool = False  # a picture under a few typed words may be a scan or a photograph
+    has_unreadable_text: bool = False  # in a font that doesn't say which characters its shapes are
 
 
 def read_page(page: Any, number: int) -> Drawn:
@@ -35,17 +39,25 @@ def read_page(page: Any, number: int) -> Drawn:
     shapes = shapes_of(page, view)
     upright = [run for run in runs if run.view == view]
     words = seen_words(page, view, [run for run in upright if not run.is_invisible], shapes)
-    is_scan = _is_scan(view.page, shapes, words)
+    typed = sum(len(word.text) for word in words)
     unreadable = sum(word.text.count(UNREADABLE) for word in words)
-    if unreadable > 0.3 * directions[view]:
+    if unreadable > 0.3 * typed:
         return Drawn(Page(number, view.page.bottom, []), needs_ocr=True, has_unreadable_text=True)
-    if is_scan and (layer := [word for run in upright if run.is_invisible for word in run.words]):
-        spans = spans_of(with_rough_sizes(words + layer), has_scripts=False)  # left by an earlier OCR
-        return Drawn(Page(number, view.page.bottom, spans), needs_ocr=False, has_unreadable_text=False)
+    pictured = _share(shapes.pictures, view.page)
+    is_scan = pictured > (0.5 if words else 0.02) and not any(_is_in_body(word, view.page) for word in words)
+    layer = [word for run in upright if run.is_invisible for word in run.words]  # left by an earlier OCR
+    if layer and (is_scan or (pictured > _LARGE_PICTURE and len(layer) > len(words))):
+        return Drawn(
+            Page(number, view.page.bottom, spans_of(_with_rough_sizes(words + layer), has_scripts=False))
+        )
     found = _laid_out(page, number, view, words, shapes)
     found.notes = _sideways(runs, view)
-    is_outlined = not words and shapes.paths >= _MIN_OUTLINED_LETTERS
-    return Drawn(found, is_scan or is_outlined, unreadable > 0.02 * directions[view])
+    return Drawn(
+        found,
+        needs_ocr=is_scan or (not words and shapes.paths >= _MIN_OUTLINED_LETTERS),
+        may_need_ocr=pictured > _LARGE_PICTURE and typed < _CAPTION_CHARACTERS,
+        has_unreadable_text=unreadable > 0.02 * typed,
+    )
 
 
 def _laid_out(page: Any, number: int, view: View, words: list[Span], shapes: Shapes) -> Page:
@@ -64,13 +76,23 @@ def _laid_out(page: Any, number: int, view: View, words: list[Span], shapes: Sha
     return Page(number, view.page.bottom, spans_of(words) + tables, rules)
 
 
-def _is_scan(whole: Box, shapes: Shapes, words: list[Span]) -> bool:
-    """Pictures, with at most a stamp or a page number in type."""
-    area = sum((box.right - box.left) * (box.bottom - box.top) for box in shapes.pictures)
-    if not words:
-        return area > 0.02 * whole.right * whole.bottom
-    has_body = any(0.1 < word.baseline / whole.bottom < 0.9 for word in words)
-    return area > 0.5 * whole.right * whole.bottom and not has_body
+def _with_rough_sizes(spans: list[Span]) -> list[Span]:
+    """OCR measures type by the height of a line's ink, so only a large difference is a real one."""
+    usual = statistics.median([span.size for span in spans for _ in range(1 + len(span.text) // 10)] or [0])
+    for span in spans:
+        span.size = round(span.size if span.size > 1.35 * usual else usual, 1)
+        span.bold = span.monospace = False
+    return spans
+
+
+def _share(boxes: list[Box], whole: Box) -> float:
+    area = sum((box.right - box.left) * (box.bottom - box.top) for box in boxes)
+    return area / max(whole.right * whole.bottom, 1)
+
+
+def _is_in_body(word: Span, whole: Box) -> bool:
+    """Rather than in a stamp or a page number that was added to a scan."""
+    return 0.1 * whole.bottom < word.baseline < 0.9 * whole.bottom
 
 
 def _with_underscores(words: list[Span], rules: list[Box]) -> list[Span]:

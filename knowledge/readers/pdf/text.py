@@ -25,7 +25,7 @@ _WORD = re.compile(r"(?:[^\s\x00]+|[\x0b\x0c\x1c-\x1f]|\r(?!\n))+")
 _PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")  # as Word writes Symbol and Wingdings
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|cmb\d|sfbx|cmssbx|[-,]bd?i?$", re.IGNORECASE)
 _MONOSPACE = re.compile(
-    r"mono(?!type)|courier|consol|menlo|monaco|typewriter|nimbusmon|code|(?:cm|cms[l]|sf|tx|ec)i?tt",
+    r"mono(?!type)|courier|consol|menlo|monaco|typewriter|nimbusmon|code|(?:cm|sl|sf|x|ec|lm)i?tt",
     re.IGNORECASE,
 )
 _FIXED_PITCH, _FORCE_BOLD = 1, 1 << 18

@@ -5,6 +5,7 @@ import random
 
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from reportlab.lib.utils import ImageReader
 
 from knowledge import readers
 from knowledge.errors import UserError
@@ -46,6 +47,23 @@ def test_a_scan_is_read_with_progress(sheet):
     blocks = sheet.document(scan).blocks
     assert [(block.location, block.text) for block in blocks] == [("p.1", TEXT), ("p.2", "Dogs travel free.")]
     assert steps == ["page 1 of 2 (OCR)", "page 2 of 2 (OCR)"]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"), [(saved(printed(), "PNG"), [TEXT]), (photograph(), [])], ids="ab"
+)
+def test_a_large_picture_under_a_typed_line_is_read_if_it_holds_text(sheet, content, texts):
+    sheet.setPageSize((480, 260))
+    sheet.lines(30, 210, "Annex", size=28)
+    sheet.drawImage(ImageReader(io.BytesIO(content)), 0, 0, 480, 152)
+    assert " ".join(sheet.texts()) == " ".join(["Annex", *texts])
+
+
+def test_larger_print_is_a_heading(sheet):
+    sheet.path, page = sheet.path.with_suffix(".jpg"), printed(("", *LINES))
+    ImageDraw.Draw(page).text((30, 10), "Sailing times", "black", ImageFont.load_default(44))
+    (block,) = sheet.document(saved(page, "JPEG")).blocks
+    assert (block.heading, block.text) == ("Sailing times", TEXT)
 
 
 @pytest.mark.parametrize("degrees", [4, 90, 180, 270])

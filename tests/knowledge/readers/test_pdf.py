@@ -192,7 +192,7 @@ def test_what_is_not_read_is_named(sheet):
     assert sheet.reading.warnings == ["has attachments that were not read: list.csv"]
 
 
-@pytest.mark.parametrize("limit", ["MAX_PAGES", "MAX_SPANS"])
+@pytest.mark.parametrize("limit", ["MAX_PAGES", "MAX_LINES"])
 def test_limits(sheet, make_pdf, monkeypatch, limit):
     monkeypatch.setattr(pdf_reader, limit, 2)
     with pytest.raises(UserError, match="limit.*split it"):
