@@ -28,7 +28,7 @@ def document_from(
     paragraphs = with_headings(list(_paragraphs(pages, body)), bookmarks, body)
     shown = take_title(paragraphs)
     date = shown_date(shown or title, paragraphs, reading.options.date_order)
-    return Document(outline_of(paragraphs).blocks(), title or shown, date, reading.url)
+    return Document(outline_of(paragraphs, body.size).blocks(), title or shown, date, reading.url)
 
 
 def _paragraphs(pages: Sequence[Page], body: Body) -> Iterator[Paragraph]:

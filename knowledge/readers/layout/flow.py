@@ -20,10 +20,10 @@ _SENTENCE_END = re.compile(r"(?<!\b[A-Za-z])[.!?][)”’\"']*(?:\[\w+\])?(?=$| 
 _BULLET = re.compile(rf"^(?:[{BULLETS}] ?|[*–—-] )")
 
 
-def outline_of(paragraphs: list[Paragraph]) -> Outline:
+def outline_of(paragraphs: list[Paragraph], body_size: float) -> Outline:
     unwrap = Unwrapper(paragraph.text for paragraph in paragraphs)
     outline = Outline()
-    groups = _grouped(_rejoined(paragraphs))
+    groups = _grouped(_rejoined(paragraphs, body_size))
     caption, follows_table = "", False
     for (page, is_table), run in itertools.groupby(
         groups, lambda group: (group[0].page, group[0].kind == "table")
@@ -48,10 +48,10 @@ def _turn_to(outline: Outline, page: int) -> None:
     outline.location = f"p.{page}"
 
 
-def _rejoined(paragraphs: list[Paragraph]) -> list[Paragraph]:
+def _rejoined(paragraphs: list[Paragraph], body_size: float) -> list[Paragraph]:
     kept: list[Paragraph] = []
     for paragraph in paragraphs:
-        if start := _start_of(paragraph, kept):
+        if start := _start_of(paragraph, kept, body_size):
             if start.page == paragraph.page:
                 start.lines += paragraph.lines
                 start.is_full = paragraph.is_full
@@ -62,7 +62,7 @@ def _rejoined(paragraphs: list[Paragraph]) -> list[Paragraph]:
     return kept
 
 
-def _start_of(rest: Paragraph, earlier: list[Paragraph]) -> Paragraph | None:
+def _start_of(rest: Paragraph, earlier: list[Paragraph], body_size: float) -> Paragraph | None:
     """The paragraph that the end of a column, a footnote or a figure cut off from this one."""
     if rest.kind != "paragraph":
         return None
@@ -76,7 +76,7 @@ def _start_of(rest: Paragraph, earlier: list[Paragraph]) -> Paragraph | None:
             continue
         if start.kind == "heading" or rest.page - start.page > 1 or last.size > 1.08 * line.size:
             return None
-        if last.size > 0.92 * line.size and not is_caption(start):
+        if last.size > 0.92 * min(line.size, body_size) and not is_caption(start):
             is_cut = (
                 start.kind != "code"
                 and not ENDS_SENTENCE.search(last.text)
@@ -84,7 +84,7 @@ def _start_of(rest: Paragraph, earlier: list[Paragraph]) -> Paragraph | None:
             )
             is_wrapped = len(start.lines) > 1 and last.bold == line.bold
             is_prose = start.is_full + is_rest + is_wrapped > 1
-            return start if is_cut and is_prose else None
+            return start if is_cut and is_prose and last.size > 0.92 * line.size else None
     return None
 
 

@@ -12,6 +12,7 @@ from knowledge.readers.layout.words import MARKER, joined
 
 LEADER = re.compile(r"(?: ?[.·…]){5,} ?")  # the dots between an entry and its page or price
 _CLAUSE_NUMBER = re.compile(r"[A-Z]?\d{0,3}(?:\.\d{1,3})+\.?")
+_TAG = re.compile(r"\[[A-Za-z ]{3,30}\]")  # as manuals put "[Function]" at the end of a line
 _MAX_ROW_STEP = 3.6  # ems
 _HALF_STEP = 0.85  # lines as close as this are in cells that are centred beside one another
 _MAX_WRAPPED_LINES = 12
@@ -106,7 +107,7 @@ def _with_marker_joined(row: Row) -> Row:
     """The number of an item or a clause is no column, and nor is the page in a list of contents."""
     if len(row) == 1 or any(span.grid for span in row):
         return row
-    if any(LEADER.search(span.text) for span in row):
+    if any(LEADER.search(span.text) for span in row) or (len(row) == 2 and _TAG.fullmatch(row[1].text)):
         return [joined(row)]
     is_numbered = MARKER.fullmatch(row[0].text) or _CLAUSE_NUMBER.fullmatch(row[0].text)
     if is_numbered and row[1].left - row[0].right < 4 * row[1].size and not is_figure(row[1].text):

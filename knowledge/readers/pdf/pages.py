@@ -102,7 +102,7 @@ def _with_underscores(words: list[Span], rules: list[Box]) -> list[Span]:
         if following.baseline == word.baseline and following.left - word.right < 0.8 * word.size:
             for rule in short:
                 if (
-                    word.right - 1 < rule.left < rule.right < following.left + 1
+                    word.right - 1 < (rule.left + rule.right) / 2 < following.left
                     and abs(rule.top - word.baseline) < 1.5
                 ):
                     word.text, word.right, following.after_space = f"{word.text}_", following.left, False

@@ -72,6 +72,14 @@ def test_a_sentence_goes_on_overleaf_past_footnotes_and_running_text(sheet):
     ]
 
 
+def test_body_text_between_larger_lines_is_no_footnote(sheet):
+    texts = ["void open_gate (struct lock *upper)", FERRY[:120] + ".", "void shut_gate (struct lock *upper)"]
+    for number, text in enumerate(texts):
+        x, size = (72, 8) if number == 1 else (350, 9)
+        sheet.lines(x, 700 - 30 * number, text, size=size)
+    assert sheet.texts() == texts
+
+
 @pytest.mark.parametrize(("x", "every"), [(45, 1), (45, 2), (480, 1)])
 def test_line_numbers_go(sheet, x, every):
     for number, line in enumerate(textwrap.wrap(f"{FERRY} {MARKET}", 70), 1):
