@@ -1,5 +1,6 @@
 """One turn: understand the message, and hand it to the answerer for what it wants."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -31,6 +32,7 @@ class Chatbot:
     verifier: Verifier | None
     knowledge_base: KnowledgeBase | None = None  # for what a search can't tell: neighbours, outlines, tables
     answerers: Mapping[Intent, Sequence[Answerer]] = field(default_factory=lambda: ANSWERERS)
+    today: datetime.date | None = None  # None is the clock's date
 
     def reply(
         self,
@@ -42,16 +44,16 @@ class Chatbot:
         """Answer, and add the turn to the conversation. Given `knowledge` replaces the knowledge base."""
         stages = self._stages(knowledge)
         turns = tuple(conversation.turns[-TURNS_REMEMBERED:])
+        filters, today = filters or Filters(), self.today or datetime.date.today()
         with stages.timed("total"):
             fitted, warnings = fit_message(message)
             with stages.timed("history"):
                 request = self.history.read(conversation, fitted)
             parts = [
-                keep_to_named_source(
-                    replace(part, turns=turns, filters=filters or Filters()), stages.knowledge_base
-                )
+                replace(part, turns=turns, filters=filters, today=today)
                 for part in request.parts or [request]
             ]
+            parts = [keep_to_named_source(part, stages.knowledge_base) for part in parts]
             reply = join_replies([self._answer(part, stages) for part in parts])
         # Last, so that an interrupted turn leaves the conversation as it was.
         conversation.turns.append(Turn(message, reply.text, reply.citations, reply.mode, reply.memory))

@@ -53,6 +53,7 @@ def load_chatbot(knowledge_base: KnowledgeBase | None, settings: Settings) -> Ch
     chatbot = Chatbot(
         **stages,
         retriever=None,
+        today=settings.today,
         answerers=ANSWERERS
         if settings.use_knowledge
         else {intent: [ungrounded.answer] for intent in INTENTS},

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from knowledge.documents import Block, Document, ReadContext
 from knowledge.errors import UserError
+from knowledge.readers.dating import stated_date
 
 READERS_VERSION = 2  # of what all readers share; raise it to have the next ingest read every file again
 
@@ -57,6 +58,7 @@ READERS = (
     Reader("corpus", 2, ".json .xlsx .xlsm .ods"),
     Reader("corpus", 2, ".csv .tsv .jsonl .ndjson", MAX_STREAMED_BYTES),
 )
+_DATED_BY_THEIR_WORDS = ("text", "markdown", "restructured", "asciidoc", "rtf", "pdf", "office.")
 _BY_EXTENSION = {extension: reader for reader in READERS for extension in reader.extensions.split()}
 
 
@@ -114,11 +116,15 @@ def check_size(path: Path, size: int) -> None:
 
 def read_documents(path: Path, reading: ReadContext) -> Iterator[Document]:
     """The documents in a file. Whatever goes wrong in reading it is raised as a UserError."""
-    reader = importlib.import_module(f"{__name__}.{reader_for(path).module}")
+    module = reader_for(path).module
+    reader = importlib.import_module(f"{__name__}.{module}")
     with _explained(path):
         for document in reader.read(path, reading):
             if not isinstance(document.blocks, list):
                 document.blocks = _explained_blocks(document.blocks, path)
+            elif module.startswith(_DATED_BY_THEIR_WORDS) and (not document.date or module == "pdf"):
+                stated = stated_date(path.stem, document.title, document.blocks, reading.options.date_order)
+                document.date = stated or document.date  # a PDF's own date is only when it was exported
             yield document
 
 

@@ -157,8 +157,6 @@ class KnowledgeBase:
         count = document.passage_count if limit is None else min(limit, document.passage_count)
         return self._between(document.id, document.id + count - 1)
 
-    first_passages = passages_of
-
     def outline(self, document: DocumentSummary) -> list[Section]:
         """The document's paths of headings in order, each with its place."""
         end = document.id + document.passage_count

@@ -12,21 +12,29 @@ from pipeline.answerers import (
     polar,
     small_talk,
     source,
-    summary,
     tables,
-    timeline,
 )
+from pipeline.answerers.documents import changes, facts, mentions, summary
 from pipeline.answerers.protocol import Answerer
+from pipeline.answerers.time import dated, timeline
 from pipeline.stages.request import SMALL_TALK, Intent
 
 ANSWERERS: Mapping[Intent, Sequence[Answerer]] = {
-    **{intent: [tables.answer] for intent in ("question", "topic", "remark")},
+    "question": [tables.answer, dated.answer],
+    "topic": [tables.answer],
+    "remark": [tables.answer],
     "polar": [tables.answer, polar.answer],
     "comparison": [tables.answer, comparison.answer],
     "more": [more.answer],
     "source": [source.answer],
     "catalogue": [catalogue.answer],
     "summary": [summary.answer],
+    "author": [facts.author],
+    "document_date": [facts.date],
+    "document_length": [facts.length],
+    "contents": [facts.contents],
+    "mentions": [mentions.answer],
+    "changes": [changes.answer],
     "timeline": [timeline.answer],
     **{intent: [small_talk.answer] for intent in SMALL_TALK},
 }

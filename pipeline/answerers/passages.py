@@ -5,6 +5,7 @@ from dataclasses import replace
 from pipeline.answerers.continuation import with_continuation
 from pipeline.answerers.look_alikes import about_the_named_subject, newest_first, with_disagreement
 from pipeline.answerers.protocol import Stages, quote
+from pipeline.answerers.weekdays import with_weekdays_dated
 from pipeline.conversation import Candidate, Reply, Trace
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.fixed_replies import fixed_reply
@@ -38,7 +39,10 @@ def answers(evidence: Evidence) -> bool:
 def reply_from(request: Request, evidence: Evidence, stages: Stages) -> Reply:
     if not answers(evidence):
         return decline(request, evidence, stages)
-    return with_disagreement(say(request, evidence, stages), evidence)
+    reply = say(request, evidence, stages)
+    return with_disagreement(
+        replace(reply, text=with_weekdays_dated(reply.text, evidence.best.passage.date)), evidence
+    )
 
 
 def say(request: Request, evidence: Evidence, stages: Stages) -> Reply:

@@ -71,6 +71,10 @@ class Span:
             not self.has_structure and sum(first < end and start < last for first, last in self._units) == 1
         )
 
+    @property
+    def opens_with_pronoun(self) -> bool:
+        return bool(_NEEDS_SENTENCE_BEFORE.match(self.passage.text, self.offsets[0]))
+
     def as_reply(self) -> str:
         """As Markdown, with what it needs to be understood, and a mark wherever a long sentence was cut."""
         start, end = self._with_antecedent()
@@ -102,7 +106,7 @@ class Span:
         text, (start, end) = self.passage.text, self.offsets
         earlier = [first for first, last in self._units if last <= start]
         opens_sentence = any(first == start for first, _ in self._units)
-        if earlier and opens_sentence and _NEEDS_SENTENCE_BEFORE.match(text, start):
+        if earlier and opens_sentence and self.opens_with_pronoun:
             is_short = count_words(text[earlier[-1] : end]) <= MAX_QUOTE_WORDS
             return earlier[-1] if is_short else start, end
         return start, end

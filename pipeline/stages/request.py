@@ -1,5 +1,6 @@
 """What a message wants, as the history stage has read it. No later stage looks at its wording for that."""
 
+import datetime
 import re
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -57,6 +58,7 @@ class Request:
     wants_new: bool = False  # as in "What else?"
     parts: tuple["Request", ...] = ()  # if it asks several things
     filters: Filters = field(default_factory=Filters)
+    today: datetime.date = field(default_factory=datetime.date.today)  # what the period is counted from
     turns: tuple[Turn, ...] = ()  # the last `TURNS_REMEMBERED`
 
     @property

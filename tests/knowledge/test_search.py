@@ -178,7 +178,7 @@ def test_browsing_documents(library):
     assert base.find_documents("étude")[0].doc_id == "x" and base.find_documents("port") == []
     (report,) = base.find_documents("report.md")
     assert base.find_documents("REPORT") == [report]
-    passages = base.first_passages(report, 9)
+    passages = base.passages_of(report, 9)
     assert base.document_passages(passages[2]) == passages and len(passages) == 5
     assert base.document_passages(passages[4], around=1) == passages[3:]
 

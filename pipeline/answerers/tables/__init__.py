@@ -8,7 +8,6 @@ sql         its result
 wording     the reply
 """
 
-import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -36,7 +35,7 @@ def answer(request: Request, stages: Stages) -> Reply | None:
     store = stages.knowledge_base
     if store is None or not (tables := store.tables(request.filters, _TABLES_LISTED)):
         return None
-    reader = TableReader(store, tables, request.filters, datetime.date.today())
+    reader = TableReader(store, tables, request.filters, request.today)
     with stages.timed("select"):
         readings, prose = reader.read(request.message, _focus(request.turns, store, reader))
     if not readings or readings[0].parse.elsewhere > 0.5:

@@ -1,0 +1,1 @@
+"""Questions about a whole document: its summary, its author, its contents, what changed in it."""

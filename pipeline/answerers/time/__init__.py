@@ -1,0 +1,1 @@
+"""Questions about time: a period that narrows the search, and timelines."""
