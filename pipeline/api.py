@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import knowledge
 from knowledge import Filters, Hit, IngestReport, KnowledgeBase, Progress, SourceSummary, UserError
 from pipeline import notebooks
-from pipeline.conversation import Conversation, Reply
+from pipeline.conversation import Conversation, OnSentence, Reply
 from pipeline.filters import parse_filters
 from pipeline.runtime.progress import Activity, activities, in_background
 from pipeline.settings import Settings
@@ -182,10 +182,19 @@ class Chat:
     groundchat: Groundchat
     conversation: Conversation = field(default_factory=Conversation)
 
-    def send(self, message: str, knowledge: Sequence[str] | None = None, filters: AnyFilters = None) -> Reply:
-        """Answer, and remember the turn. Texts given as `knowledge` replace the knowledge base for it."""
+    def send(
+        self,
+        message: str,
+        knowledge: Sequence[str] | None = None,
+        filters: AnyFilters = None,
+        on_sentence: OnSentence | None = None,
+    ) -> Reply:
+        """Answer, and remember the turn. Texts given as `knowledge` replace the knowledge base for it.
+
+        `on_sentence` hears a large model's sentences as they pass the verifier. Other replies come whole.
+        """
         if not message.strip():
             raise UserError("The message is empty; send a question.")
         texts = [knowledge] if isinstance(knowledge, str) else knowledge
         chosen = self.groundchat.filters_for(filters)
-        return self.groundchat.chatbot.reply(self.conversation, message, texts, chosen)
+        return self.groundchat.chatbot.reply(self.conversation, message, texts, chosen, on_sentence)

@@ -9,7 +9,7 @@ from pipeline.answerers import ANSWERERS, passages
 from pipeline.answerers.joining import join_replies
 from pipeline.answerers.named_source import keep_to_named_source
 from pipeline.answerers.protocol import Answerer, Stages, Stopwatch
-from pipeline.conversation import Conversation, Reply, Turn
+from pipeline.conversation import Conversation, OnSentence, Reply, Turn
 from pipeline.stages.generator import Generator
 from pipeline.stages.history import History
 from pipeline.stages.request import TURNS_REMEMBERED, Intent, Request, fit_message
@@ -40,6 +40,7 @@ class Chatbot:
         message: str,
         knowledge: Sequence[str] | None = None,
         filters: Filters | None = None,
+        on_sentence: OnSentence | None = None,
     ) -> Reply:
         """Answer, and add the turn to the conversation. Given `knowledge` replaces the knowledge base."""
         stages = self._stages(knowledge)
@@ -54,6 +55,8 @@ class Chatbot:
                 for part in request.parts or [request]
             ]
             parts = [keep_to_named_source(part, stages.knowledge_base) for part in parts]
+            if len(parts) == 1:  # joining rearranges several replies, so they can't stream
+                stages = replace(stages, on_sentence=on_sentence)
             reply = join_replies([self._answer(part, stages) for part in parts])
         # Last, so that an interrupted turn leaves the conversation as it was.
         conversation.turns.append(Turn(message, reply.text, reply.citations, reply.mode, reply.memory))

@@ -1,12 +1,14 @@
 """What goes into a turn and what comes out of it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, get_args
 
 from knowledge.errors import UserError
 
 Mode = Literal["generated", "quoted", "computed", "abstained", "social"]
+# Hears a reply's text piece by piece, each already verified. The whole text starts with the pieces, joined.
+OnSentence = Callable[[str], None]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from knowledge import KnowledgeBase, Passage
-from pipeline.conversation import Reply, Trace
+from pipeline.conversation import OnSentence, Reply, Trace
 from pipeline.stages.evidence import Span
 from pipeline.stages.generator import Generator
 from pipeline.stages.request import Request
@@ -40,6 +40,7 @@ class Stages:
     knowledge_base: KnowledgeBase | None  # None also where the message brings its own knowledge
     surroundings: Callable[[Passage], list[Passage]]  # a passage and its neighbours, in reading order
     timed: Stopwatch
+    on_sentence: OnSentence | None = None
 
 
 class Answerer(Protocol):
