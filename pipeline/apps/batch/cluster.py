@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock
 
@@ -126,7 +126,7 @@ class Worker:
                 for name, reference in pieces:
                     (unfinished / name).parent.mkdir(parents=True, exist_ok=True)
                     with (unfinished / name).open("ab") as file:
-                        file.write(ray.get(reference))
+                        file.write(cast(bytes, ray.get(reference)))
                 unfinished.rename(whole)
         return whole
 

@@ -31,7 +31,7 @@ REWRITE_SECONDS = 10  # about how much retrying a kill can cost
 class Finished(NamedTuple):
     """What an earlier run has written."""
 
-    count: int = 0
+    rows: int = 0
     malformed: int = 0  # rows that would only fail again
     to_retry: Sequence[int] = ()  # the other failed rows, counted from 0
 
@@ -62,15 +62,15 @@ def run_batch(
             _check_origin(output, origin, resume_anyway)
             earlier = _read_finished(output, rows)
             retrying = f"; retrying {len(earlier.to_retry):,} that failed" if earlier.to_retry else ""
-            tell(f"{output_path} already holds {earlier.count:,} of {total:,} rows{retrying}.")
+            tell(f"{output_path} already holds {earlier.rows:,} of {total:,} rows{retrying}.")
         failed = earlier.malformed
-        if count := total - earlier.count + len(earlier.to_retry):
+        if count := total - earlier.rows + len(earlier.to_retry):
             retried = set(earlier.to_retry)
-            wanted = (row for index, row in enumerate(rows) if index >= earlier.count or index in retried)
+            wanted = (row for index, row in enumerate(rows) if index >= earlier.rows or index in retried)
             recipe = Recipe(groundchat.directory, groundchat.settings, made_with)
             with closing(_answers(groundchat, recipe, wanted, count, workers, ray_address)) as answers:
                 first = next(answers)  # so that a missing model costs no earlier output
-                output.begin(origin, keep_records=earlier.count > 0)
+                output.begin(origin, keep_records=earlier.rows > 0)
                 failed += _write(itertools.chain([first], answers), output, earlier.to_retry, count, total)
     problems = f'; {failed:,} failed, and their "error" says why' if failed else ""
     tell(f"Answered {total - failed:,} of {total:,} rows in {output_path}{problems}.")
