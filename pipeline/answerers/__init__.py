@@ -10,6 +10,7 @@ from pipeline.answerers import (
     comparison,
     more,
     polar,
+    remark,
     small_talk,
     source,
     tables,
@@ -22,7 +23,7 @@ from pipeline.stages.request import SMALL_TALK, Intent
 ANSWERERS: Mapping[Intent, Sequence[Answerer]] = {
     "question": [tables.answer, dated.answer],
     "topic": [tables.answer],
-    "remark": [tables.answer],
+    "remark": [tables.answer, remark.answer],
     "polar": [tables.answer, polar.answer],
     "comparison": [tables.answer, comparison.answer],
     "more": [more.answer],

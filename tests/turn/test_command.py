@@ -5,6 +5,8 @@ import textwrap
 
 import pytest
 
+from pipeline.apps.side_knowledge import DEMO_DOCUMENTS
+
 pytestmark = pytest.mark.real_weights
 
 
@@ -17,7 +19,7 @@ def test_the_demo_holds_a_conversation(command):
         ("Who is the ferry's captain?", "abstained", "couldn't find"),
         ("Thanks!", "social", "welcome"),
     ]
-    result = command("chat", "--json", stdin="".join(f"{message}\n" for message, _, _ in messages))
+    result = command("chat", "--demo", "--json", stdin="".join(f"{message}\n" for message, _, _ in messages))
     assert result.returncode == 0 and "fiction" in result.stderr
     for line, (_, mode, words) in zip(result.stdout.splitlines(), messages, strict=True):
         reply = json.loads(line)
@@ -49,6 +51,7 @@ def test_a_ready_installation_needs_neither_network_nor_torch(command, tmp_path,
         sys.addaudithook(refuse)
         print("guarded", file=sys.stderr)
     """
+    command("ingest", DEMO_DOCUMENTS)
     (tmp_path / "sitecustomize.py").write_text(textwrap.dedent(guard))
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     result = command("ask", "How tall is the Gannet Point lighthouse?")
@@ -57,6 +60,7 @@ def test_a_ready_installation_needs_neither_network_nor_torch(command, tmp_path,
 
 
 def test_a_missing_model_gives_one_line_with_the_fix(command, tmp_path, monkeypatch):
+    command("ingest", DEMO_DOCUMENTS)
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     result = command("ask", "How tall is the lighthouse?")

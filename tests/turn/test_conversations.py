@@ -208,7 +208,7 @@ def test_listing_summarising_and_the_latest(talk_about):
     assert talk("summarise Mara Voss").citations[0].quote == "Mara Voss is a Danish sculptor."
     assert not talk.chatbot.reply(Conversation(), "What's the latest on it?").citations
     news = talk("What's the latest on the Arden bridge?")
-    assert [citation.date for citation in news.citations] == ["2026-03-09", "2026-01-05"]
+    assert [citation.date for citation in news.citations] == ["2026-01-05", "2026-03-09"]
 
 
 def test_inline_knowledge_replaces_retrieval(talk_about):

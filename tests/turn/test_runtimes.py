@@ -1,13 +1,12 @@
 """Whole turns in 8 bits and in fp32, alone and in batches."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from knowledge import KnowledgeBase, ingest
 from pipeline.conversation import Conversation
-from pipeline.loading import load_chatbot
+from pipeline.loading import load_chatbot, with_knowledge
 from pipeline.runtime.batching import map_in_threads
 from pipeline.settings import Settings
 
@@ -59,7 +58,7 @@ def test_8_bits_are_as_often_right_as_fp32_and_batches_change_no_reply(
     def replies(chatbot, threads):
         return list(map_in_threads(lambda text: chatbot.reply(Conversation(), text), ANSWERS, threads))
 
-    fast = replies(replace(default_chatbot, knowledge_base=knowledge_base), 1)
+    fast = replies(with_knowledge(default_chatbot, knowledge_base), 1)
     monkeypatch.setenv("GROUNDCHAT_RUNTIME", "torch")
     chatbot = load_chatbot(knowledge_base, Settings())
     reference, batched = replies(chatbot, 1), replies(chatbot, 8)

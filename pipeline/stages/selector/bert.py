@@ -83,6 +83,7 @@ class BertSelector:
                 "passage_gap": (ranks[place] - ranks.max()) / 4,
                 "passage_share": float(ranks[place] - np.logaddexp.reduce(ranks)),
                 "span_gap": (marked.margin - max(other.margin for _, other in marks)) / 4,
+                "crowd": math.log(len(hits)) / 3,  # being the best of very few passages says little
                 "span_capped": math.tanh(marked.margin / 3),
                 "span_share": marked.share,
                 "membership_chance": marked.membership,

@@ -12,8 +12,8 @@ def complete_blocks(passage: Passage, offsets: Offsets, is_fact: bool) -> Offset
     first, last = touched[0], touched[-1]
     is_lead_in = False
     while last + 1 < len(blocks) and end >= blocks[last].end and blocks[last + 1].kind != "row":
-        announces = text[:end].endswith((":", "："))
-        if not (announces or (blocks[last + 1].kind in ("list", "code") and not is_fact)):
+        announces, following = text[:end].endswith((":", "：")), blocks[last + 1].kind
+        if not (announces or following == "code" or (following == "list" and not is_fact)):
             break
         last, end, is_lead_in = last + 1, blocks[last + 1].end, True
     for block in (blocks[first], blocks[last]):

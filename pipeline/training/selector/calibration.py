@@ -23,6 +23,7 @@ MAX_QUESTIONS = 1500
 WITHOUT_PASSAGE = 0.1
 WITHOUT_SUBJECT = 0.06
 WITHOUT_TITLES = 0.1
+OWN_KNOWLEDGE_ALONE = 0.2  # as in a chat about one short file
 SAME_PASSAGE_CREDIT = 0.4  # an open question has one labelled span, but its neighbours often serve too
 WEIGHT_DECAY = 2.0
 
@@ -61,6 +62,8 @@ def _draw_hits(question: Question, chance: random.Random) -> list[Hit]:
         return [hit for hit in question.hits if hit.passage in question.rivals]
     if draw > 1 - WITHOUT_SUBJECT and title:
         return [hit for hit in question.hits if not hit.passage.title.startswith(title)]
+    if chance.random() < OWN_KNOWLEDGE_ALONE:
+        return [hit for hit in question.hits if hit.passage in question.own]
     return question.hits
 
 
