@@ -10,7 +10,7 @@ import unicodedata
 import tantivy
 
 # Raise this with any change that alters terms: indexes of another version are rebuilt.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 
 _STOP_WORDS = """
     a about also am an and any are as at be been being but by can could did do does doing for from had has
@@ -21,7 +21,15 @@ _STOP_WORDS = """
 _CJK_RUN = re.compile(
     "[\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+"
 )
-_INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200d\u2060\ufeff]")
+# Invisible characters, loose accents, and the vowel points that Hebrew and Arabic seldom write.
+_IGNORED = re.compile(
+    "[\u00ad\u200b-\u200f\u2060\ufeff\u0300-\u036f"
+    "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]"
+)
+# Accented letters that tantivy doesn't fold. A mark that makes another letter stays, as in й, が and कु.
+_ACCENTED = re.compile("[\u0386-\u0390\u03aa-\u03b0\u03ca-\u03ce\u1f00-\u1ffcİЀЁЍѐёѝآأإ]")
+# NFKC would join these to the number before them: 10⁶ is not 106, nor 1½ eleven halves.
+_SMALL_FIGURE = re.compile(r"[⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞](?<=\d.)")
 # Every passage runs through these, so each opens with a literal, which `re` finds far faster than a class,
 # and is tried only if a character that it needs is there.
 _REWRITES = [
@@ -62,7 +70,9 @@ def build_analyzer() -> tantivy.TextAnalyzer:
 def prepare(text: str) -> str:
     """Rewrite text so that splitting at non-alphanumerics keeps C++, v3.11, U.S. and CJK words apart."""
     if not text.isascii():
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
+        if not unicodedata.is_normalized("NFKC", text):
+            text = unicodedata.normalize("NFKC", _SMALL_FIGURE.sub(r" \g<0>", text))
+        text = _ACCENTED.sub(_unaccented, _IGNORED.sub("", text)).replace("’", "'").replace("ς", "σ")
         text = _CJK_RUN.sub(_characters_and_pairs, text)
     for needed, substitute, replacement in _REWRITES:
         if needed in text:
@@ -77,6 +87,10 @@ def terms(text: str) -> list[str]:
     if not hasattr(_per_thread, "analyzer"):
         _per_thread.analyzer = build_analyzer()
     return _per_thread.analyzer.analyze(prepare(text).encode(errors="replace").decode())
+
+
+def _unaccented(match: re.Match[str]) -> str:
+    return unicodedata.normalize("NFD", match[0])[0]
 
 
 def _characters_and_pairs(match: re.Match[str]) -> str:

@@ -12,7 +12,7 @@ import re
 import shutil
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import tantivy
@@ -66,10 +66,13 @@ class Index:
     def __len__(self) -> int:
         return self._searcher.num_docs
 
-    def idf(self, term: str) -> float:
+    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many passages have each term. Deleted ones count until their segment is merged."""
         with _index_errors():
-            # Deleted passages count towards a term's frequency until their segment is merged.
-            frequency = min(self._searcher.doc_freq("text", term), len(self))
+            return {term: self._searcher.doc_freq("text", term) for term in terms}
+
+    def idf(self, term: str) -> float:
+        frequency = min(self.frequencies([term])[term], len(self))
         return math.log(1 + (len(self) - frequency + 0.5) / (frequency + 0.5))
 
     def search(

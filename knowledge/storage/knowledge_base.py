@@ -34,6 +34,7 @@ from knowledge.storage.queries import (
     SELECT_HEADINGS,
     SELECT_PASSAGES,
     SELECT_TABLES,
+    SELECT_TEXTS,
     as_document,
     as_passage,
     as_table,
@@ -114,6 +115,35 @@ class KnowledgeBase:
             lambda index: {term: index.idf(term) for term in wanted}, otherwise=wanted
         )
 
+    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        """About how many passages have each term from `analysis.terms`."""
+        wanted = dict.fromkeys(terms, 0)
+        return self._view.with_index(lambda index: index.frequencies(wanted), otherwise=wanted)
+
+    def matching_texts(self, query: str, k: int, filters: Filters = NO_FILTERS) -> list[str]:
+        """The title, heading and text of the k best passages, in no order. Far cheaper than `search`."""
+        weights = dict.fromkeys(analysis.terms(query)[:_MAX_QUERY_TERMS], 1.0)
+
+        def find(index: Index) -> list[str]:
+            ids = index.search(weights, k, self._parts(filters), date_range(filters))
+            return [text for (text,) in self._view.rows(SELECT_TEXTS, id_list(ids))]
+
+        return self._view.with_index(find, otherwise=[])
+
+    @property
+    def revision(self) -> str:
+        """Changes with each commit of passages. Unlike `fingerprint`, it costs nothing to ask."""
+        with self._view.transaction() as connection:
+            return database.revision(connection)
+
+    def part_ranges(self, filters: Filters = NO_FILTERS) -> list[range]:
+        """The passage ids of each file or feed item in the filters' sources, the latest read first."""
+        with self._view.transaction():
+            parts = self._parts(filters)
+            chosen, values = ("1", []) if parts is None else (f"id {IN_LIST}", [id_list(parts)])
+            query = f"SELECT id, last_id FROM parts WHERE last_id > id AND {chosen} ORDER BY id DESC"
+            return [range(part + 1, last + 1) for part, last in self._view.rows(query, *values)]
+
     def document_passages(self, passage: Passage, around: int | None = None) -> list[Passage]:
         """The passages of this one's document in order, at most `around` on either side of it.
 
@@ -140,10 +170,13 @@ class KnowledgeBase:
                 return self._between(first, first)[0]
         return None
 
-    def passages(self, ids: Iterable[int]) -> list[Passage]:
-        """Those of these passages that still exist, in the order given."""
+    def passages(self, ids: Iterable[int], filters: Filters = NO_FILTERS) -> list[Passage]:
+        """Those of these passages that still exist and pass the filters, in the order given."""
         wanted = list(ids)
-        rows = self._view.rows(f"{SELECT_PASSAGES} AND p.id {IN_LIST}", id_list(wanted))
+        with self._view.transaction():
+            allowed, values = self._condition(filters)
+            query = f"{SELECT_PASSAGES} AND p.id {IN_LIST} AND {allowed}"
+            rows = self._view.rows(query, id_list(wanted), *values)
         found = {row[0]: as_passage(row) for row in rows}
         return [found[passage_id] for passage_id in wanted if passage_id in found]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from knowledge import Hit
 from pipeline.answerers.continuation import with_continuation
 from pipeline.answerers.look_alikes import about_the_named_subject, newest_first, with_disagreement
 from pipeline.answerers.protocol import Stages, quote
@@ -11,6 +12,7 @@ from pipeline.stages.evidence import Evidence
 from pipeline.stages.fixed_replies import fixed_reply
 from pipeline.stages.language import is_english
 from pipeline.stages.request import Request
+from pipeline.stages.retriever import Forgiving
 from pipeline.stages.verifier import Verdict
 
 # The one threshold: below this chance of answering, the turn declines. docs/quality.md shows the trade.
@@ -19,15 +21,33 @@ NEAREST = 3
 
 
 def answer(request: Request, stages: Stages) -> Reply:
-    return reply_from(request, find_evidence(request, stages), stages)
+    request = reword(request, stages)
+    return reply_from(request, _search(request, stages), stages)
+
+
+def reword(request: Request, stages: Stages) -> Request:
+    with stages.timed("retrieve"):
+        return stages.retriever.reword(request) if isinstance(stages.retriever, Forgiving) else request
 
 
 def find_evidence(request: Request, stages: Stages) -> Evidence:
+    return _search(reword(request, stages), stages)
+
+
+def _search(request: Request, stages: Stages) -> Evidence:
     with stages.timed("retrieve"):
-        hits = about_the_named_subject(
-            request, stages.retriever.retrieve(request) if stages.retriever else []
-        )
+        hits = stages.retriever.retrieve(request) if stages.retriever else []
+    evidence = _select(request, hits, stages)
+    if answers(evidence) or not isinstance(stages.retriever, Forgiving):
+        return evidence
+    with stages.timed("retrieve"):
+        hits = stages.retriever.retrieve_foreign(request)
+    return max(evidence, _select(request, hits, stages), key=lambda each: each.probability)
+
+
+def _select(request: Request, hits: list[Hit], stages: Stages) -> Evidence:
     with stages.timed("select"):
+        hits = about_the_named_subject(request, hits)
         spans = newest_first(stages.selector.select(request, hits)).spans if hits else ()
         return Evidence((*(with_continuation(span, stages.surroundings) for span in spans[:1]), *spans[1:]))
 

@@ -58,6 +58,23 @@ def test_cases_16_18_19_the_right_passage_is_first(samples, query, expected):
 
 
 @pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        *(("İnönü", "inonu"), ("Diyarbakır", "DIYARBAKIR"), ("Straße", "STRASSE"), ("Việt", "viet")),
+        *(("καφές", "ΚΑΦΕΣ"), ("Ἀθῆναι", "αθηναι"), ("Ёлка", "елка"), ("доро\u0301га", "дорога")),
+        *(("שָׁלוֹם", "שלום"), ("أَحْمَد", "احمد"), ("10⁶", "10^6"), ("1½", "1 1/2"), ("H₂O m²", "h2o m2")),
+    ],
+)
+def test_case_and_accents_are_ignored_in_any_script(written, typed):
+    assert terms(written) == terms(typed) != []
+
+
+@pytest.mark.parametrize("pair", [("мой", "мои"), ("がき", "かき"), ("कुल", "कल"), ("10⁶", "106")])
+def test_a_mark_that_makes_another_word_counts(pair):
+    assert terms(pair[0]) != terms(pair[1])
+
+
+@pytest.mark.parametrize(
     "query", ["what's new", "note: pear", "pear (one", "-pear", "NOT AND pear", 'pear"~*\udc80']
 )
 def test_case_17_punctuation_is_not_syntax(samples, query):

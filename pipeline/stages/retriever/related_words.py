@@ -25,3 +25,8 @@ def related_words(text: str) -> list[tuple[str, float]]:
         if (term := terms(word)[0]) not in own:
             weights.setdefault(term, (word, WEIGHT * int(percent) / 100))
     return list(weights.values())[:MOST_WORDS]
+
+
+def is_common(term: str) -> bool:
+    """Whether the search term is among the table's twelve thousand everyday words and names."""
+    return term in _table()

@@ -8,6 +8,7 @@ from knowledge import Hit
 from pipeline.stages.evidence import Evidence
 from pipeline.stages.language import is_english
 from pipeline.stages.request import Request
+from pipeline.stages.retriever.across_languages import ForeignHit
 
 
 class Selector(Protocol):
@@ -21,5 +22,6 @@ class ByLanguage:
     load_multilingual: Callable[[], Selector]  # a large download, which many users never need
 
     def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
-        in_english = request.language == "en" and is_english(hits[0].passage.text)
+        is_foreign = isinstance(hits[0], ForeignHit) or not is_english(hits[0].passage.text)
+        in_english = request.language == "en" and not is_foreign
         return (self.english if in_english else self.load_multilingual()).select(request, hits)

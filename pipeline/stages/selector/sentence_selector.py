@@ -11,6 +11,7 @@ from pipeline.runtime.encoders import Encoder
 from pipeline.stages.evidence import MAX_QUOTE_WORDS, Evidence, Span, passage_subject, shorten
 from pipeline.stages.repetition import was_said
 from pipeline.stages.request import Request
+from pipeline.stages.retriever.across_languages import ForeignHit
 from pipeline.stages.selector.inputs import Pair, relevance
 from pipeline.stages.selector.structure import complete_blocks
 from pipeline.stages.units import units_of
@@ -29,7 +30,8 @@ class SentenceSelector:
     ranker: Encoder
 
     def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
-        hits = [hit for hit in hits[:PASSAGES_RANKED] if hit.score > hits[0].score / 2]
+        if not isinstance(hits[0], ForeignHit):
+            hits = [hit for hit in hits[:PASSAGES_RANKED] if hit.score > hits[0].score / 2]
         pairs = [Pair(request.query, passage_subject(hit.passage), hit.passage.text) for hit in hits]
         scores = relevance(self.ranker, pairs)
         spans = [
