@@ -1,5 +1,6 @@
 """The usual way to an answer: retrieve, select, generate, verify."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from knowledge import Hit
@@ -21,28 +22,34 @@ NEAREST = 3
 
 
 def answer(request: Request, stages: Stages) -> Reply:
-    request = reword(request, stages)
-    return reply_from(request, _search(request, stages), stages)
-
-
-def reword(request: Request, stages: Stages) -> Request:
-    with stages.timed("retrieve"):
-        return stages.retriever.reword(request) if isinstance(stages.retriever, Forgiving) else request
+    return reply_from(*_search(request, stages), stages)
 
 
 def find_evidence(request: Request, stages: Stages) -> Evidence:
-    return _search(reword(request, stages), stages)
+    return _search(request, stages)[1]
 
 
-def _search(request: Request, stages: Stages) -> Evidence:
+def _search(request: Request, stages: Stages) -> tuple[Request, Evidence]:
+    """The best evidence, and the wording of the request that found it."""
+    tried = []
+    for wording, retrieve in _attempts(request, stages):
+        with stages.timed("retrieve"):
+            hits = retrieve(wording)
+        tried.append((wording, _select(wording, hits, stages)))
+        if answers(tried[-1][1]):
+            break
+    return max(tried, key=lambda each: each[1].probability, default=(request, Evidence()))
+
+
+def _attempts(request: Request, stages: Stages) -> list[tuple[Request, Callable[[Request], list[Hit]]]]:
+    """In the documents' words, then as typed, then among other languages."""
+    retriever = stages.retriever
+    if not isinstance(retriever, Forgiving):
+        return [(request, retriever.retrieve)] if retriever else []
     with stages.timed("retrieve"):
-        hits = stages.retriever.retrieve(request) if stages.retriever else []
-    evidence = _select(request, hits, stages)
-    if answers(evidence) or not isinstance(stages.retriever, Forgiving):
-        return evidence
-    with stages.timed("retrieve"):
-        hits = stages.retriever.retrieve_foreign(request)
-    return max(evidence, _select(request, hits, stages), key=lambda each: each.probability)
+        reworded = retriever.reword(request)
+    wordings = [reworded] if reworded.query == request.query else [reworded, request]
+    return [*((each, retriever.retrieve) for each in wordings), (reworded, retriever.retrieve_foreign)]
 
 
 def _select(request: Request, hits: list[Hit], stages: Stages) -> Evidence:

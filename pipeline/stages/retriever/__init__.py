@@ -12,7 +12,7 @@ class Retriever(Protocol):
 
 
 @runtime_checkable
-class Forgiving(Protocol):
+class Forgiving(Retriever, Protocol):
     """What a retriever may also do, where the message's words are not the documents'."""
 
     def reword(self, request: Request) -> Request:

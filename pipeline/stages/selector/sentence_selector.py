@@ -30,14 +30,17 @@ class SentenceSelector:
     ranker: Encoder
 
     def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
-        if not isinstance(hits[0], ForeignHit):
+        # Across languages a passage scores far below its best sentence, so only the sentence's counts.
+        is_foreign = isinstance(hits[0], ForeignHit)
+        read, margin = (PASSAGES_RANKED, np.inf) if is_foreign else (PASSAGES_READ, PASSAGE_MARGIN)
+        if not is_foreign:
             hits = [hit for hit in hits[:PASSAGES_RANKED] if hit.score > hits[0].score / 2]
         pairs = [Pair(request.query, passage_subject(hit.passage), hit.passage.text) for hit in hits]
         scores = relevance(self.ranker, pairs)
         spans = [
             span
-            for place in np.argsort(-scores)[:PASSAGES_READ]
-            if scores[place] > scores.max() - PASSAGE_MARGIN
+            for place in np.argsort(-scores)[:read]
+            if scores[place] > scores.max() - margin
             and (span := self._best_span(request, hits[place], scores[place]))
         ]
         return Evidence(tuple(sorted(spans, key=lambda span: -span.probability)))
@@ -64,6 +67,7 @@ class SentenceSelector:
             ):
                 offsets = both
                 break
-        probability = 1 / (1 + math.exp(OVERCONFIDENCE - (passage_score + scores[best]) / 2))
+        logit = scores[best] if isinstance(hit, ForeignHit) else (passage_score + scores[best]) / 2
+        probability = 1 / (1 + math.exp(OVERCONFIDENCE - logit))
         offsets = complete_blocks(hit.passage, offsets, is_fact=False)
         return Span(hit.passage, offsets, probability=probability, retrieval_score=hit.score)
