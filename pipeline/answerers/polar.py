@@ -8,9 +8,12 @@ from pipeline.conversation import Reply
 from pipeline.stages.evidence import MAX_QUOTE_WORDS, Span
 from pipeline.stages.language import is_english
 from pipeline.stages.request import Request
+from pipeline.stages.units import units_of
 from pipeline.stages.verifier import Verifier
 from pipeline.stages.verifier.inputs import with_neighbours
-from pipeline.stages.words import count_words
+from pipeline.stages.words import count_words, coverage
+
+PARTS_TRIED = 3
 
 
 def answer(request: Request, stages: Stages) -> Reply:
@@ -31,13 +34,17 @@ def answer(request: Request, stages: Stages) -> Reply:
 
 
 def _verdict(request: Request, span: Span, verifier: Verifier) -> tuple[str, Span]:
-    """The verdict of the span in its context, and enough of that context to give the same."""
-    if span.rest or span.has_structure:
+    """The verdict of the span in its context, and a short part of that context that gives the same."""
+    if span.rest or span.has_structure or "\n" in span.passage.text[slice(*span.offsets)]:
         return verifier.yes_or_no(request, span), span
     context, usual = with_neighbours(span), _with_next_sentence(span)
     if not (word := verifier.yes_or_no(request, context)):
         return "", usual
-    for part in dict.fromkeys([usual, with_neighbours(span, after=0), with_neighbours(span, before=0)]):
+    start, end = context.offsets
+    sentences = [replace(span, offsets=unit) for unit in units_of(span.passage) if start <= unit[0] < end]
+    sentences.sort(key=lambda sentence: -coverage(request.query, sentence.text))
+    parts = dict.fromkeys([usual, *map(_with_next_sentence, sentences)])
+    for part in [part for part in parts if count_words(part.text) <= MAX_QUOTE_WORDS][:PARTS_TRIED]:
         if part == context or verifier.yes_or_no(request, part) == word:
             return word, part
     return word, context

@@ -80,6 +80,13 @@ def test_a_neighbour_that_decides_the_verdict_is_shown(ask):
     assert reply.text == "No. Cars are banned now. Bicycles go free."
 
 
+def test_of_a_long_paragraph_only_the_part_that_decides_is_shown(ask):
+    history = " ".join(f"The harbour was dredged again in {year}." for year in range(1990, 2000))
+    paragraph = f"{history} The harbour has no fuel."
+    reply = ask(Says({"no fuel": "no"}), paragraph, "Is there fuel in the harbour?", paragraph)
+    assert reply.text == "No. The harbour has no fuel."
+
+
 def test_without_a_sure_verdict_the_evidence_stands_alone(ask):
     assert (
         ask(Says({}), FERRY, "Is the ferry late?", "The ferry sails at noon.").text
