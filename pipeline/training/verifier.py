@@ -34,9 +34,9 @@ WITH_NEIGHBOURS = {True: 0.55, False: 0.2}  # of questions, and of claims
 BESIDE_THE_POINT = 0.08  # of questions, which are also asked of a sentence that doesn't answer them
 LOWER_CASE = 0.15
 # What the thresholds allow on the validation rows.
-FALSE_CLAIMS_PASSED = 0.08
+FALSE_CLAIMS_PASSED = 0.04  # about 8% on the development set of BEGIN, whose errors are subtler
 FALSE_DRAFTS_PASSED = 0.02
-VERDICTS_RIGHT = 0.85
+VERDICTS_RIGHT = 0.88
 
 _ANSWERS = {word: (label,) for word, label in ANSWER_LABELS.items()} | {"": ("neutral",)}
 _UNSUPPORTED = ("contradiction", "neutral")
