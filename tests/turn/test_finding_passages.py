@@ -68,7 +68,7 @@ CLUB = [
     "The ABC is due in April. The fuel bill is due monthly.",
     "The Winter Storage Fee is set by the treasurer, Ines Miller.",
     "A crane permit request takes two days. Accommodation at Thornbeck Quay needs a licence.",
-    "The WSF is 90 pounds. Each trailer gets a ticket. Use the flag --colour for mast4.",
+    "The WSF is 90 pounds. Each trailer for rent gets a ticket. Use the flag --colour for mast4.",
 ]
 
 
@@ -112,7 +112,7 @@ def test_accents_are_restored(stored):
 
 def test_words_names_and_codes_that_are_merely_absent_stay(club):
     for message in [
-        *("Is there a wicket?", "Who is the trawler for?", "Who pays the fule?"),
+        *("Is there a wicket?", "Who is the trawler for?", "Who pays the fule?", "Why arent we?"),
         *("Who is Ines Mailler2?", "Who is Ines Millor?", "who is ines millor", "Who is Mr Tickett?"),
         *("Where is Thornback Quay?", "What is --colur?", "What is `tickett`?", "Open tickett.txt"),
     ]:
@@ -148,6 +148,7 @@ def test_an_abbreviation_with_two_meanings_stays(stored):
         ("MoD: Ministry of Defence, in London", [("MoD", "Ministry of Defence")]),
         ("RPM stands for revolutions per minute here.", [("RPM", "revolutions per minute")]),
         ("Prices rose in Leeds (UK). NB: bring cash.", []),
+        ("a" * 140 + " (AAAAAAAB)", []),
     ],
 )
 def test_definitions_are_found(text, expected):

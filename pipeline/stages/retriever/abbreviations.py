@@ -52,8 +52,14 @@ def _definitions(text: str) -> Iterator[tuple[str, str]]:
 def _long_form(short: str, before: str) -> str:
     """The shortest end of `before` that has the short form's letters in order, the first opening a word."""
     first, *rest = (letter for letter in short if letter.isalnum())
-    match = re.match(rf".*\b({first}{''.join(f'.*?{letter}' for letter in rest)}.*)", before, re.IGNORECASE)
-    return match[1] if match and short not in match[1] and len(match[1]) > len(short) + 2 else ""
+    end = len(before)
+    for pattern in (*reversed(rest), rf"\b{first}"):
+        places = [match.start() for match in re.finditer(pattern, before[:end], re.IGNORECASE)]
+        if not places:
+            return ""
+        end = places[-1]
+    long = before[end:]
+    return long if short not in long and len(long) > len(short) + 2 else ""
 
 
 def _opening_with_initials(short: str, after: str) -> str:

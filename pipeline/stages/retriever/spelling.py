@@ -69,7 +69,7 @@ def _nearest(word: str, message: str, collection: Collection, filters: Filters) 
     stems = {spelling: "".join(terms(spelling)) for spelling in kinds}
     frequencies = collection.frequencies(set(stems.values()))
     known = [spelling for spelling, stem in stems.items() if frequencies[stem] or not stem]  # or a stop word
-    if not known or typed in _english():
+    if not known or typed in _english() or f"{typed[:-1]}'{typed[-1]}" in _english():  # "arent"
         return None
     is_typed_as_name = word != typed and bool(re.search(rf"{_IN_MID_SENTENCE}{word}\b", message))
     known.sort(key=lambda each: (kinds[each], each not in _english(), -frequencies[stems[each]]))
