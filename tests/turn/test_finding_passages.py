@@ -1,10 +1,15 @@
 """From a message to the passages that the ranker sees."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from knowledge import Filters, KnowledgeBase, ingest
 from knowledge.search.analysis import terms
+from pipeline.answerers.passages import find_evidence
+from pipeline.answerers.protocol import Stages, Stopwatch
 from pipeline.loading import load_meaning
+from pipeline.stages.evidence import Evidence, Span
 from pipeline.stages.request import Request
 from pipeline.stages.retriever import across_languages
 from pipeline.stages.retriever.abbreviations import definitions
@@ -180,3 +185,17 @@ def test_foreign_passages_follow_ingests_and_filters(stored, tmp_path):
 def test_an_english_question_is_answered_from_a_long_spanish_document(talk_about):
     reply = talk_about(*SPANISH)("Can dogs go on the beach in summer?")
     assert SPANISH[25] in reply.text
+
+
+@pytest.mark.parametrize("answered", ["Is the trailer due?", "Is the trailor due?"])
+def test_a_reworded_question_that_finds_nothing_is_tried_as_typed(answered):
+    asked = []
+
+    def select(request, hits):
+        asked.append(request.message)
+        return Evidence((Span(hits[0].passage, (0, 5), probability=float(request.message == answered)),))
+
+    given = InlineRetriever(CLUB)
+    stages = Stages(given, SimpleNamespace(select=select), None, None, None, given.surroundings, Stopwatch())
+    assert find_evidence(Request("Is the trailor due?"), stages).probability == 1
+    assert (asked[0], asked[-1]) == ("Is the trailer due?", answered)

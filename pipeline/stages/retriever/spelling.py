@@ -117,4 +117,4 @@ def _doublings(word: str) -> Iterator[str]:
 def _english() -> Container[str]:
     from spellchecker import SpellChecker  # its word list is read only once a word looks misspelt
 
-    return SpellChecker("en")
+    return SpellChecker("en").word_frequency.dictionary
