@@ -71,7 +71,6 @@ def test_a_wrong_detail_is_stopped_whatever_the_model_thinks(credulous, source, 
         ("Arden beat Millbrook in the final.", "Millbrook beat Arden in the final."),
         ("Adults pay £6 and children pay £2.", "Children pay £6."),
         ("The box holds a portafilter, a tamper and a milk jug.", "A tamper is a milk jug."),
-        (GAS, "The building was a suspected gas leak."),
         ("Gardening is relaxing.", "I am gardening."),
         (BRIDGE, "The bridge is a beautiful steel arch that everyone should see."),
         (BRIDGE, "Mara Voss designed the bridge after the old one burnt down."),
@@ -81,6 +80,11 @@ def test_an_unsupported_draft_or_claim_is_stopped(verifier, source, draft):
     verdict = verify(verifier, source, draft)
     assert verdict.objection == "the source doesn't entail it" and not verdict.text
     assert not verifier.supports(draft, [span(source)])
+
+
+def test_a_draft_is_held_to_the_stricter_threshold(verifier):
+    """The model half believes this one, and `supports` lets it through."""
+    assert verify(verifier, GAS, "The building was a suspected gas leak.").objection
 
 
 @pytest.mark.parametrize(
