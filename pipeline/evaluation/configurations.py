@@ -1,6 +1,6 @@
 """What can be compared: any settings, and stages with a part taken out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from pipeline import loading
 from pipeline.chatbot import Chatbot
 from pipeline.conversation import Conversation
 from pipeline.settings import Settings
-from pipeline.stages.evidence import Evidence
+from pipeline.stages.evidence import Evidence, Span
 from pipeline.stages.generator import Draft
 from pipeline.stages.history import History
 from pipeline.stages.request import Request
@@ -50,6 +50,12 @@ class NoDraft:
 
     def verify(self, request: Request, evidence: Evidence, draft: Draft) -> Verdict:
         return Verdict(objection="this configuration only quotes")
+
+    def supports(self, claim: str, spans: Sequence[Span]) -> tuple[Span, ...]:
+        return ()
+
+    def yes_or_no(self, request: Request, span: Span) -> str:
+        return ""
 
 
 _HISTORIES: dict[str | None, Callable[[History], History]] = {"last": LastMessageOnly, "whole": WholeHistory}
