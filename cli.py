@@ -199,6 +199,17 @@ def serve(
 
 
 @app.command()
+@shared(kb=knowledge_options, settings=turn_options)
+def mcp(kb: Path | None, settings: Settings) -> None:
+    """Let an agent ask, search and read, as an MCP server on standard input and output."""
+    require_extra("mcp")
+    from pipeline.apps.mcp import run_mcp
+
+    with Groundchat(kb, settings) as groundchat:
+        run_mcp(groundchat)
+
+
+@app.command()
 @shared(kb=knowledge_options)
 def ingest(
     kb: Path | None,

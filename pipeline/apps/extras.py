@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from knowledge import UserError
 
-_MODULES = {"serve": ("fastapi", "uvicorn"), "ray": ("ray",)}
+_MODULES = {"serve": ("fastapi", "uvicorn"), "ray": ("ray",), "mcp": ("mcp",)}
 
 
 def require_extra(extra: str) -> None:
