@@ -13,6 +13,7 @@ from pipeline.answerers import (
     remark,
     small_talk,
     source,
+    synthesis,
     tables,
 )
 from pipeline.answerers.documents import changes, facts, mentions, summary
@@ -21,15 +22,15 @@ from pipeline.answerers.time import dated, timeline
 from pipeline.stages.request import SMALL_TALK, Intent
 
 ANSWERERS: Mapping[Intent, Sequence[Answerer]] = {
-    "question": [tables.answer, dated.answer],
-    "topic": [tables.answer],
+    "question": [tables.answer, synthesis.before(dated.answer)],
+    "topic": [tables.answer, synthesis.before()],
     "remark": [tables.answer, remark.answer],
-    "polar": [tables.answer, polar.answer],
-    "comparison": [tables.answer, comparison.answer],
+    "polar": [tables.answer, synthesis.before(polar.answer)],
+    "comparison": [tables.answer, synthesis.before(comparison.answer)],
     "more": [more.answer],
     "source": [source.answer],
     "catalogue": [catalogue.answer],
-    "summary": [summary.answer],
+    "summary": [synthesis.before(summary.answer)],
     "author": [facts.author],
     "document_date": [facts.date],
     "document_length": [facts.length],

@@ -13,7 +13,9 @@ from typer import Option
 
 from knowledge import Filters, UserError
 from knowledge.dates import date_range
+from knowledge.paths import is_url
 from pipeline import notebooks
+from pipeline.runtime.disclosure import disclose
 from pipeline.settings import Settings
 from pipeline.training.options import TrainingOptions
 
@@ -122,6 +124,8 @@ def model_options(
     verify: Annotated[bool, _model("VERIFY", "Let through only what the evidence supports.")] = True,
     knowledge: Annotated[bool, _model("KNOWLEDGE", "Give the generator evidence.")] = True,
 ) -> Settings:
+    if generator and is_url(generator):  # here too, since a batch's workers keep quiet
+        disclose(generator)
     return Settings(
         generator=generator,
         selector=selector,

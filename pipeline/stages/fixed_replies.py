@@ -62,6 +62,14 @@ _FIXED_REPLIES = {
         "Je n'ai pas trouvé cela dans les sources.",
         "No he encontrado eso en las fuentes.",
     ),
+    "left_out": (
+        "(Part of the model's reply was left out, since I couldn't confirm it in the sources.)",
+        "（模型回答的一部分无法在资料中得到证实，已略去。）",
+        "（モデルの回答の一部は資料で確認できなかったため、省きました。）",
+        "(Ein Teil der Antwort des Modells fehlt, da ich ihn in den Quellen nicht bestätigen konnte.)",
+        "(Une partie de la réponse du modèle a été omise, faute de confirmation dans les sources.)",
+        "(Se omitió parte de la respuesta del modelo, porque no pude confirmarla en las fuentes.)",
+    ),
     "nothing_new": (
         "I have nothing more on that in the sources.",
         "关于这个话题，资料里没有更多内容了。",

@@ -11,7 +11,8 @@ from knowledge import Passage, UserError
 from pipeline.conversation import Turn
 from pipeline.evaluation.perplexity import perplexity
 from pipeline.runtime.decoding import DecodingOptions, decode
-from pipeline.stages.evidence import Evidence
+from pipeline.stages.evidence import Evidence, Span
+from pipeline.stages.generator import ContextOverflow, Writer
 from pipeline.stages.generator.prompted import load_prompted_generator
 from pipeline.stages.request import Request
 from pipeline.training.rows import Row
@@ -56,7 +57,7 @@ def save(tmp_path, monkeypatch):
 
 
 def evidence(text):
-    return Evidence(Passage(1, "o", "", "a.md", "line 1", None, None, "", text), (0, len(text)))
+    return Evidence((Span(Passage(1, "o", "", "a.md", "line 1", None, None, "", text), (0, len(text))),))
 
 
 def test_the_chat_template_is_used_and_a_document_cannot_open_a_turn(save):
@@ -70,9 +71,22 @@ def test_the_chat_template_is_used_and_a_document_cannot_open_a_turn(save):
     assert generator.tokenizer.decode(prompt) == "user: Hiassistant: Hellouser: And?assistant:"
 
 
+def test_a_chat_model_writes_piece_by_piece_what_it_decodes(save):
+    generator = load_prompted_generator(save("GPT2LMHeadModel", TEMPLATE)[1])
+    messages, heard = [{"role": "user", "content": "Food?"}], []
+    is_whole = generator.write(messages, heard.append)
+    options = DecodingOptions(100, stop_tokens=generator.stop_tokens)
+    (decoded,) = decode(generator.model, [generator.encode_prompt(messages)], options)
+    assert ("".join(heard), is_whole) == (generator.tokenizer.decode(decoded.tokens).strip(), decoded.ended)
+    assert len(heard) > 1
+    with pytest.raises(ContextOverflow):
+        generator.write([{"role": "user", "content": "Food?" * 70}], heard.append)
+
+
 def test_a_plain_model_stops_at_a_line_break_and_long_input_is_fitted(save):
     generator = load_prompted_generator(save("GPT2LMHeadModel")[1])
     assert [generator.tokenizer.decode([token]) for token in generator.stop_tokens] == ["\n"]
+    assert not isinstance(generator, Writer)
     request, long = Request("Food?"), evidence("🙂" * 400 + " Fish.")
     assert generator.tokenizer.decode(generator.prompt(request, long)).endswith(
         "Fish.\n\nQuestion: Food?\nAnswer:"

@@ -1,60 +1,23 @@
-"""Against a small server of the test's own, which speaks as much of OpenAI's API as is needed."""
+"""Against the scripted server of conftest.py."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import time
 
 import pytest
 
 from knowledge import Passage, UserError
-from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator import Draft
+from pipeline.runtime import disclosure
+from pipeline.stages.evidence import Evidence, Span
+from pipeline.stages.generator import ContextOverflow, Draft
 from pipeline.stages.generator.remote import RemoteGenerator
 from pipeline.stages.request import Request
 
 PASSAGE = Passage(1, "o", "Otters", "a.md", "line 1", None, None, "", "Otters eat fish. A secret.")
-EVIDENCE = Evidence(PASSAGE, (0, 16))
+EVIDENCE = Evidence((Span(PASSAGE, (0, 16)),))
 READING = Request("What do they eat?", context_words=("otters",))
 
 
 def completion(text, finish_reason="stop"):
     return {"choices": [{"message": {"content": text}, "finish_reason": finish_reason}]}
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.respond(200, {"data": [{"id": name} for name in self.server.models]})
-
-    def do_POST(self):
-        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-        if self.server.answer:
-            self.respond(*self.server.answer)
-        else:
-            self.server.over.wait()
-
-    def respond(self, status, body):
-        self.server.requests.append((self.path, self.headers))
-        self.send_response(status)
-        self.send_header("content-type", "application/json" if isinstance(body, dict) else "text/html")
-        self.send_header("location", "/elsewhere")
-        self.send_header("retry-after-ms", "1")
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.models, server.answer = ["only"], (200, completion("Fish."))
-        server.requests, server.bodies, server.over = [], [], threading.Event()
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.over.set()
-        server.shutdown()
 
 
 def test_it_sends_the_evidence_and_the_question_and_no_more(server):
@@ -77,6 +40,66 @@ def test_it_sends_the_evidence_and_the_question_and_no_more(server):
 def test_drafts_are_one_line_without_thinking(server, answer, draft):
     server.answer = 200, answer
     assert RemoteGenerator(server.url).generate(READING, None) == draft
+
+
+def test_a_streams_reasoning_is_passed_over_and_given_room(server):
+    def think_first(body):
+        is_enough = body["max_tokens"] > 1000
+        yield from server.events("Hm.", None if is_enough else "length", "reasoning_content")
+        yield from server.events("<think>Eels?</think> Fish.") if is_enough else ()
+
+    server.answer = think_first
+    assert RemoteGenerator(server.url).generate(READING, EVIDENCE) == Draft("Fish.")
+
+
+def test_a_stream_that_just_stops_is_unfinished(server):
+    server.answer = list(server.events("Fish and", ending=None))
+    assert RemoteGenerator(server.url).generate(READING, EVIDENCE) == Draft("Fish and", complete=False)
+
+
+def test_parameters_that_a_reasoning_model_refuses_are_asked_for_once(server):
+    def refuse(body):
+        for name in {"max_tokens", "temperature", "stream"} & set(body):
+            return 400, {"error": {"message": f"'{name}' is not supported with this model.", "param": name}}
+        return 200, completion("Fish.")
+
+    server.answer, generator = refuse, RemoteGenerator(server.url)
+    assert [generator.generate(READING, EVIDENCE).text for _ in range(2)] == ["Fish.", "Fish."]
+    assert (len(server.bodies), set(server.bodies[-1])) == (5, {"model", "messages", "max_completion_tokens"})
+
+
+def test_it_waits_as_long_as_a_busy_server_says(server, monkeypatch):
+    waits, answers = [], iter([(429, {}, {"retry-after": "7"}), "Fish."])
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.answer = lambda _: next(answers)
+    assert (RemoteGenerator(server.url).generate(READING, EVIDENCE).text, waits) == ("Fish.", [7])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (400, {"error": {"message": "Too long.", "code": "context_length_exceeded"}}),
+        (400, {"message": "'max_tokens' is too large: the maximum context length is 512 tokens"}),
+        (500, {"error": {"message": "Context size has been exceeded."}}),
+        [{"error": {"message": "Too long.", "type": "exceed_context_size_error"}}],
+    ],
+)
+def test_an_overflow_is_known_in_each_servers_words(server, answer):
+    server.answer = answer
+    with pytest.raises(ContextOverflow):
+        RemoteGenerator(server.url).generate(READING, EVIDENCE)
+
+
+def test_another_machine_is_named_once_and_first(server, monkeypatch, capsys):
+    RemoteGenerator(f"{server.url}#near")
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(disclosure, "is_loopback", lambda _: False)
+    server.shutdown()
+    server.server_close()
+    for _ in range(2):
+        with pytest.raises(UserError, match="can't be reached"):
+            RemoteGenerator(f"{server.url}#far")
+    assert capsys.readouterr().err.count("will be sent to the generator at '127.0.0.1'") == 1
 
 
 def test_one_of_several_models_must_be_named(server):
@@ -107,6 +130,8 @@ def test_only_its_own_key_is_sent(server, monkeypatch, key):
         ((307, {}), "HTTP 307"),
         ((200, "<html>"), "usually ends in /v1"),
         ((200, {"choices": []}), "usually ends in /v1"),
+        ((429, {}), "HTTP 429 .* quota"),
+        ([{"error": {"message": "sesame fell over"}}], r"broke off \(\[key\] fell over\)"),
         (None, "within 1 s; .* GROUNDCHAT_GENERATOR_TIMEOUT"),
     ],
 )

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.console import Console
 from rich.text import Text
 
 from knowledge import UserError
@@ -101,8 +100,8 @@ def _respond(chat: ChatState, line: str, as_json: bool) -> None:
     outcome = interpret(chat, line) if line else None
     if isinstance(outcome, Send):
         chat.start_loading()  # before the spinner, which would fight with a download's progress
-        with Console(stderr=True).status(""):
-            reply = chat.reply(printable_line(outcome.message))
+        with display.while_replying(spin_at_once=True) as on_sentence:
+            reply = chat.reply(printable_line(outcome.message), on_sentence)
         try:
             chat.save()
         finally:  # a full disk should not cost the reply as well

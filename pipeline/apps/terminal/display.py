@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import PurePath
 
 from rich.console import Console, Group, RenderableType
@@ -13,7 +14,7 @@ from knowledge import Hit, Passage
 from pipeline.apps.terminal import markdown
 from pipeline.apps.terminal.markdown import Hanging
 from pipeline.apps.terminal.output import json_line, printable, printable_line, tell
-from pipeline.conversation import Citation, Reply
+from pipeline.conversation import Citation, OnSentence, Reply
 
 _CANDIDATES_SHOWN = 8
 _CITATIONS_SHOWN = 6
@@ -28,6 +29,24 @@ def show(renderable: RenderableType, *, stderr: bool = False) -> None:
         console.print(renderable, width=min(console.width, _MAX_WIDTH), crop=False)
     # Not through rich, which would turn a closed pipe into a failure.
     print(captured.get(), end="", file=console.file, flush=True)
+
+
+@contextmanager
+def while_replying(*, spin_at_once: bool) -> Iterator[OnSentence]:
+    """A spinner on a terminal, beside the sentences that have passed. The whole reply then replaces both."""
+    status, heard = Console(stderr=True).status(""), list[str]()
+
+    def hear(sentence: str) -> None:
+        heard.append(sentence)
+        status.update(markdown.styled("".join(heard)))
+        status.start()
+
+    try:
+        if spin_at_once:
+            status.start()
+        yield hear
+    finally:
+        status.stop()
 
 
 def print_reply(reply: Reply, number: int, *, as_json: bool) -> None:

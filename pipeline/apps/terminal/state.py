@@ -10,7 +10,7 @@ from pipeline.apps.saved_conversations import SavedConversation, remove_abandone
 from pipeline.apps.side_knowledge import open_demo, open_scratch, remove_abandoned_scratch
 from pipeline.apps.terminal.library import progress_bar, require_passages, run_ingest
 from pipeline.apps.terminal.output import explain
-from pipeline.conversation import Conversation, Reply
+from pipeline.conversation import Conversation, OnSentence, Reply
 
 
 class ModelsUnavailable(UserError):
@@ -64,10 +64,12 @@ class ChatState:
         else:
             self._wait_for_models()
 
-    def reply(self, message: str) -> Reply:
+    def reply(self, message: str, on_sentence: OnSentence | None = None) -> Reply:
         require_passages(self.groundchat)
         self._wait_for_models()
-        self.last_reply = self.groundchat.chat(self.conversation).send(message, filters=self.filters)
+        self.last_reply = self.groundchat.chat(self.conversation).send(
+            message, None, self.filters, on_sentence
+        )
         return self.last_reply
 
     def save(self) -> None:

@@ -14,16 +14,14 @@ from pipeline.runtime import hub
 from pipeline.runtime.decoding import DecodingOptions, StepModel, decode
 from pipeline.runtime.language_models import load_language_model
 from pipeline.stages.evidence import Evidence
-from pipeline.stages.generator import Draft
+from pipeline.stages.generator import ContextOverflow, Draft, Messages, earlier_messages
 from pipeline.stages.generator.gpt2 import MAX_REPLY_TOKENS
+from pipeline.stages.generator.thinking import WithoutThinking
 from pipeline.stages.request import Request
 from pipeline.stages.words import one_line
 
-Messages = list[dict[str, str]]
-
-# The verifier stops any word that the source lacks, so the model is asked to keep to those it has.
 INSTRUCTION = "Answer the question in one short, complete sentence. Use only words and facts from the source."
-EARLIER_CHARACTERS = 400
+MAX_WRITTEN_TOKENS = 384
 
 
 def instructions(request: Request, evidence: Evidence | None) -> Messages:
@@ -32,13 +30,7 @@ def instructions(request: Request, evidence: Evidence | None) -> Messages:
         source = f"{evidence.subject}. {evidence.text}" if evidence.subject else evidence.text
         content = f"{INSTRUCTION}\n\nSource: {source}\n\nQuestion: {request.query}"
         return [{"role": "user", "content": content}]
-    earlier = [
-        {"role": role, "content": text[:EARLIER_CHARACTERS]}
-        for turn in request.recent_turns
-        if turn.message and turn.reply  # templates insist that the roles alternate
-        for role, text in (("user", turn.message), ("assistant", turn.reply))
-    ]
-    return [*earlier, {"role": "user", "content": request.message}]
+    return [*earlier_messages(request), {"role": "user", "content": request.message}]
 
 
 @dataclass(frozen=True)
@@ -66,6 +58,29 @@ class PromptedGenerator:
         return Draft(one_line(self.tokenizer.decode(decoded.tokens)), decoded.ended)
 
 
+class ChatGenerator(PromptedGenerator):
+    """A model with a chat template, which is taken to follow instructions: a `Writer`."""
+
+    def write(self, messages: Messages, hear: Callable[[str], None]) -> bool:
+        prompt, room = self.encode_prompt(messages), min(MAX_WRITTEN_TOKENS, self.model.max_tokens // 4)
+        if len(prompt) + room > self.model.max_tokens:
+            raise ContextOverflow(f"The generator reads at most {self.model.max_tokens} tokens.")
+        speak, said = WithoutThinking(hear), 0
+
+        def listen(reply: list[int]) -> list[int]:
+            """Decoding asks for bans with the reply so far, before each token. This bans none."""
+            nonlocal said
+            text = self.tokenizer.decode(reply).rstrip("\ufffd")  # half a character waits for its rest
+            speak(text[said:])
+            said = max(said, len(text))
+            return []
+
+        options = DecodingOptions(room, stop_tokens=self.stop_tokens)
+        (decoded,) = decode(self.model, [prompt], options, [[prompt]], bans=[listen])
+        listen(decoded.tokens)
+        return decoded.ended
+
+
 def load_prompted_generator(name: str) -> PromptedGenerator:
     config = hub.read_config(name)
     _require_writer(name, config)
@@ -79,7 +94,7 @@ def load_prompted_generator(name: str) -> PromptedGenerator:
     if with_template := [folder for folder in folders if _has_chat_template(folder)]:
         template = ChatTemplate(with_template[-1])
         stop_tokens = (*template.end_tokens, *_declared_end_tokens(folders[0]))
-        return PromptedGenerator(model, model.tokenizer, template, stop_tokens)
+        return ChatGenerator(model, model.tokenizer, template, stop_tokens)
     # A model that was never taught to chat goes on to invent the next question.
     return PromptedGenerator(
         model, model.tokenizer, PlainPrompt(model.tokenizer), _line_breaks(model.tokenizer), reply_lead=" "
