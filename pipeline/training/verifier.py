@@ -36,7 +36,7 @@ LOWER_CASE = 0.15
 # What the thresholds allow on the validation rows.
 FALSE_CLAIMS_PASSED = 0.04  # about 8% on the development set of BEGIN, whose errors are subtler
 FALSE_DRAFTS_PASSED = 0.02
-VERDICTS_RIGHT = 0.88
+VERDICTS_RIGHT = 0.9
 
 _ANSWERS = {word: (label,) for word, label in ANSWER_LABELS.items()} | {"": ("neutral",)}
 _UNSUPPORTED = ("contradiction", "neutral")
