@@ -16,10 +16,13 @@ LEAST_SHARE = -5.0  # in log-odds behind the passage's best unit
 SHORT_ANSWER_WORDS = 12
 WHOLE_SENTENCE_SHARE = 0.75  # an answer this long says "this sentence", not "these words"
 RIVAL_MARGIN = 3.0  # in logits, behind the best answer
-# A neighbour joins a span if it likely belongs to it. A doubtful one joins an explanation that is still
-# short, since a sentence too many costs the user less than one too few. Both are shares of the span's best.
-LIKELY, DOUBTFUL = 0.6, 0.1
-MOST_WORDS, MOST_WORDS_IN_DOUBT = 110, 50
+LIKELY = 0.6  # of the best unit's membership: such a neighbour is part of the answer
+MOST_WORDS = 110
+# A sentence too many costs the user less than one too few, so an explanation is filled up with doubtful
+# neighbours, to a multiple of the length that the reader expects.
+ROOM, ROOM_IN_WORDS = 2.0, (48, 76)
+DOUBTFUL = 0.02
+FOLLOWING = 1.5  # what comes after goes on with the answer; what comes before is often another matter
 
 
 @dataclass(frozen=True)
@@ -114,17 +117,18 @@ def _span_around(passage: Passage, units: list[_Unit], anchor: int, fresh: list[
     answer = _short_answer(text, unit.offsets, unit.answer)
     first = last = anchor
     words = unit.words
+    shares = [each.membership / unit.membership for each in units]
+    expected = sum(min(1, share) * each.words for share, each in zip(shares, units, strict=True))
+    most, room = (MAX_QUOTE_WORDS, 0) if answer else (MOST_WORDS, np.clip(ROOM * expected, *ROOM_IN_WORDS))
     while neighbours := [each for each in (last + 1, first - 1) if 0 <= each < len(units) and fresh[each]]:
-        shares = {each: units[each].membership / unit.membership for each in neighbours}
         fitting = [
             each
-            for each, share in shares.items()
-            if (share > LIKELY and words + units[each].words <= (MAX_QUOTE_WORDS if answer else MOST_WORDS))
-            or (share > DOUBTFUL and words + units[each].words <= MOST_WORDS_IN_DOUBT and not answer)
+            for each in neighbours
+            if shares[each] > DOUBTFUL and words + units[each].words <= (most if shares[each] > LIKELY else room)
         ]
         if not fitting:
             break
-        chosen = max(fitting, key=shares.__getitem__)
+        chosen = max(fitting, key=lambda each: shares[each] * FOLLOWING ** (each > anchor))
         first, last, words = min(first, chosen), max(last, chosen), words + units[chosen].words
     offsets = complete_blocks(passage, (units[first].offsets[0], units[last].offsets[1]), bool(answer))
     if not answer:
