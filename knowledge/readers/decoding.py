@@ -32,7 +32,7 @@ _STRAY_WORD = re.compile(r"([\udc80-\udcff])(?!\1)[\udc80-\udcff]{2,}")
 
 codecs.register_error(
     _STRAY_BYTES,
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[union-attr]
 )
 
 

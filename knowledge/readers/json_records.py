@@ -16,8 +16,8 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _TEXT_KEYS = {"text", "content", "body", "messages"}
 _DECODER = json.JSONDecoder(strict=False)
-_SKIMMER = json.JSONDecoder(strict=False, object_hook=lambda _: _OBJECT)  # checks a value without keeping it
 _OBJECT = object()
+_SKIMMER = json.JSONDecoder(strict=False, object_hook=lambda _: _OBJECT)  # checks a value without keeping it
 
 
 @dataclass(slots=True)

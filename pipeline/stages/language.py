@@ -69,7 +69,7 @@ def _reads_as_english(text: str) -> bool:
 def english_words() -> Container[str]:
     from spellchecker import SpellChecker  # its word list is read only when it is needed
 
-    return SpellChecker("en")
+    return SpellChecker("en").word_frequency.dictionary
 
 
 @cache

@@ -107,7 +107,7 @@ def _on_calendar(words: str, today: Day) -> tuple[Day, Day] | None:
 
 
 def _back(day: Day, unit: str, count: int) -> Day:
-    return day - relativedelta(**{f"{unit}s": int(count)})  # type: ignore[arg-type]
+    return day - relativedelta(**{f"{unit}s": int(count)})
 
 
 def _around(day: Day, unit: str) -> tuple[Day, Day]:

@@ -122,7 +122,7 @@ def reply_examples(rows: Sequence[Row], tokenizer: Tokenizer, end_token: int) ->
 def trainable_generator(name: str) -> Any:
     # The fused kernel computes the same function as GPT-2's own GELU.
     is_gpt2 = read_config(name).get("activation_function") == "gelu_new"
-    changes = {"activation_function": "gelu_pytorch_tanh"} if is_gpt2 else {}
+    changes: dict[str, Any] = {"activation_function": "gelu_pytorch_tanh"} if is_gpt2 else {}
     return with_adapter(name, "generation", **changes)
 
 

@@ -92,7 +92,7 @@ def _edges(rules: list[_Rule], crossing: list[_Rule]) -> list[float]:
 
 def _owners(xs: list[float], ys: list[float], across: list[_Rule], down: list[_Rule]) -> dict[Place, Place]:
     """For each place, the first place of the cell that covers it."""
-    horizontal, vertical = defaultdict(list), defaultdict(list)
+    horizontal, vertical = (defaultdict[float, list[_Rule]](list) for _ in range(2))
     for rules, by_place in ((across, horizontal), (down, vertical)):
         for rule in rules:
             by_place[rule.place].append(rule)

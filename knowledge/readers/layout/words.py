@@ -24,7 +24,7 @@ def spans_of(words: Iterable[Span], *, has_scripts: bool = True) -> list[Span]:
     chains = list(_with_justified_lines(_chains(words)))
     notes = {chain[0].text for chain in chains if len(chain) > 1 and _shift(chain[0], chain[1]) > 0}
     notes = {label for label in notes if label.isdecimal() or (len(label) == 1 and label.islower())}
-    spans = []
+    spans: list[Span] = []
     for row in rows_of(_span(chain, notes, has_scripts) for chain in chains):
         # Some programs draw a line's bold or linked words after all the rest.
         parts = [row[:1]]

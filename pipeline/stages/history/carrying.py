@@ -44,7 +44,7 @@ def carry_words(
     on_topic, opened_topic = traces[: len(words), :2].T
     weights = chances + TOPIC_WEIGHT * links.same_topic * (links.needs_history * on_topic + opened_topic)
     recalled = tuple(
-        (words[slot].text, float(weights[slot])) for slot in np.flatnonzero(weights > LEAST_WEIGHT)
+        (words[slot].text, float(weights[slot])) for slot in np.flatnonzero(weights > LEAST_WEIGHT).tolist()
     )
     if previous is None:
         return replace(request, expansion=recalled)

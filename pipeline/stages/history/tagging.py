@@ -126,7 +126,7 @@ def _spans(text: str, encoding: Encoding, tag: Tag, logits: np.ndarray) -> list[
     names = [match.span() for match in _FILE_NAME.finditer(text)]
 
     def word_of(token: int) -> Range:
-        start, end = encoding.word_to_chars(word_ids[token])
+        start, end = encoding.word_to_chars(word_ids[token] or 0) or (0, 0)
         return next((name for name in names if name[0] <= start < name[1]), (start, end))
 
     word_ids = encoding.word_ids

@@ -36,7 +36,7 @@ def reading_examples(questions: Sequence[Question], chance: random.Random) -> It
             yield from map(ReadingExample, _pairs(query, (found or question.own)[:1], question, chance))
             continue
         if rivals and chance.random() < READER_NEGATIVE_SHARE:
-            yield ReadingExample(*_pairs(query, [chance.choice(rivals)], question, chance))
+            yield ReadingExample(_pairs(query, [chance.choice(rivals)], question, chance)[0])
         passage, (start, end) = question.gold
         answer = question.row.answer
         at = passage.text.find(answer, start, end) if answer else -1
