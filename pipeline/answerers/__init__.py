@@ -29,7 +29,7 @@ ANSWERERS: Mapping[Intent, Sequence[Answerer]] = {
     "comparison": [tables.answer, synthesis.before(comparison.answer)],
     "more": [more.answer],
     "source": [source.answer],
-    "catalogue": [catalogue.answer],
+    "catalogue": [tables.answer, catalogue.answer],
     "summary": [synthesis.before(summary.answer)],
     "author": [facts.author],
     "document_date": [facts.date],

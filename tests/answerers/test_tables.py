@@ -100,6 +100,7 @@ def chat(store):
         ("Which is longer, Petrel or Sea Holly?", "Sea Holly:"),
         ("What is the difference in price between Petrel and Little Auk?", "£7,800:"),
         ("What percentage of boats are at the North quay?", "50%:"),
+        ("Is Petrel at the South quay?", "No: the Berth of Petrel is North quay."),
         ("Are there any boats with a price over 60000?", "No:"),
     ],
 )
@@ -146,6 +147,12 @@ def test_follow_ups_keep_the_filter_until_a_new_question(chat):
     assert chat.say("What about Energy?").text.startswith("£606.00")
     assert chat.say("only the unpaid ones").text.startswith("£295.75")
     assert chat.say("How many expenses are paid?").text.startswith("4 rows")
+
+
+def test_list_them_means_rows_only_after_a_question_about_rows(chat):
+    assert chat.say("List them", intent="catalogue") is None
+    chat.say("How many boats are at the North quay?")
+    assert chat.say("List them", intent="catalogue").text.startswith("Petrel and Little Auk:")
 
 
 def test_a_plain_transcript_is_read_again(chat):

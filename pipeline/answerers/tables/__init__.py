@@ -41,6 +41,8 @@ def answer(request: Request, stages: Stages) -> Reply | None:
     if not readings or readings[0].parse.elsewhere > 0.5:
         return None
     best, is_sure = readings[0], _is_sure(readings[0])
+    if request.intent == "catalogue" and not (is_sure and best.parse.follows_on):
+        return None  # "List them" means the documents, unless rows were just spoken of
     if not is_sure and best.parse.lookup > (1 - best.parse.elsewhere) / 2:
         return None  # one row can answer, so a search may find it
     if stages.retriever and prose and (not is_sure or _prose_fits_better(best, prose)):
