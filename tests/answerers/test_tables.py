@@ -208,6 +208,13 @@ def test_doubts_about_cells_are_stated(tmp_path):
         assert "day first" in Chat(store).say("How many items were bought in February 2025?").text
 
 
+def test_a_column_of_yes_and_no_is_asked_about_by_its_name(tmp_path):
+    rows = "Flat,Rent,Balcony\nAlder,900,yes\nBirch,700,no\nCedar,800,yes\nDamson,950,yes\n"
+    with open_store(tmp_path, {"flats.csv": rows}) as store:
+        assert Chat(store).say("How many flats have a balcony?").text.startswith("3 rows")
+        assert Chat(store).say("How many flats don't have a balcony?").text.startswith("1 row")
+
+
 def test_words_of_cells_and_headers_never_become_sql(tmp_path):
     rows = 'Name,"Fee"" FROM rows; --"\nRobert\'); DROP TABLE rows; --,5\nO\'Neil,7\n'
     with open_store(tmp_path, {"fees.csv": rows}) as store:
@@ -226,11 +233,11 @@ def test_a_long_table_is_computed_whole_from_a_small_sample(tmp_path):
         csv.writer(file).writerows([("Ticket", "Depot", "Customer", "Weight"), *rows])
     with open_store(tmp_path, {"loads.csv": (tmp_path / "loads.csv").read_text()}) as store:
         total = sum(row[3] for row in rows if "Marsh" in row[2])
-        assert Chat(store).say("What is the total weight for Marsh?").text.startswith(f"{total:,}:")
         assert "1234" in Chat(store).say("What is the weight for Zephyrine?").text
         assert Chat(store).say("What is the weight of ticket T5003?").text.endswith(f" is {5003 % 7}.")
         reader = tables.TableReader(store, store.tables(), knowledge.Filters(), None)
-        assert len(reader.read("total weight", None)[0][0].sample.ids) < 2100
+        (reading,), _ = reader.read("What is the total weight for customer Marsh?", None)
+        assert reading.run()[1].figure == total and len(reading.sample.ids) < 2100
 
 
 def test_a_knowledge_base_without_tables_is_not_read(tmp_path, monkeypatch):

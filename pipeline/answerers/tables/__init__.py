@@ -38,12 +38,12 @@ def answer(request: Request, stages: Stages) -> Reply | None:
     reader = TableReader(store, tables, request.filters, request.today)
     with stages.timed("select"):
         readings, prose = reader.read(request.message, _focus(request.turns, store, reader))
-    if not readings or readings[0].parse.elsewhere > 0.5:
+    if not readings or (readings[0].parse.elsewhere > 0.5 and not _sums_up_a_column(readings[0])):
         return None
     best, is_sure = readings[0], _is_sure(readings[0])
     if request.intent == "catalogue" and not (is_sure and best.parse.follows_on):
         return None  # "List them" means the documents, unless rows were just spoken of
-    if not is_sure and best.parse.lookup > (1 - best.parse.elsewhere) / 2:
+    if not is_sure and best.parse.lookup > (1 - best.parse.elsewhere) / 2 and not _sums_up_a_column(best):
         return None  # one row can answer, so a search may find it
     if stages.retriever and prose and (not is_sure or _prose_fits_better(best, prose)):
         if request.intent in ("polar", "comparison"):
@@ -73,6 +73,14 @@ class _WithoutRows:
 
 def _is_sure(reading: Reading) -> bool:
     return reading.parse.probability >= load_ranker().threshold
+
+
+def _sums_up_a_column(reading: Reading) -> bool:
+    """As "the total amount for X" does, even if the table has no X."""
+    operation, mentions = reading.parse.program.operation, reading.parse.mentions
+    if operation.kind not in ("aggregate", "group", "top group") or operation.measure is None:
+        return False
+    return bool(mentions.naming[operation.measure].max() > 0.7)
 
 
 def _prose_fits_better(reading: Reading, prose: Sequence[Passage]) -> bool:

@@ -23,8 +23,8 @@ def _cues(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_NEGATING = _cues("""not no non t never other except excluding exclude besides outside without apart aside
-    but else neither nor only yet""")
+_DENYING = _cues("not no non t never without except excluding exclude neither nor")
+_NEGATING = _DENYING | _cues("other besides outside apart aside but else only yet")
 _ORDERING = _cues("""after before next previous previously prior following followed follows follow preceding
     preceded precedes above below under ahead behind succeeded later earlier since""")
 _COMPARING = _ORDERING | _cues("""than over least most more less fewer greater higher lower exceed exceeds
@@ -239,11 +239,13 @@ def _column_options(mentions: Mentions, columns: list[int]) -> Iterator[Option]:
     for place in named:
         column, at = sample.columns[place], int(mentions.naming[place].argmax())
         span = range(at, at + 1)
-        if column.is_flag:
-            for answers in (YES, NO):
-                texts = tuple(text for text in column.rows_with_text if text.lower() in answers)
-                if texts:
-                    yield Option(Condition(place, "=", texts), span, "flag", 0.8)
+        is_prefixed = mentions.words[at].startswith(("un", "non")) and mentions.naming[place, at] < 0.9
+        if column.is_flag and (is_prefixed or mentions.naming[place, at] > 0.7):  # a likeness won't do
+            # The ranker sees no difference between the two, so the words around the name decide.
+            before, after = mentions.words[max(at - 4, 0) : at], mentions.words[at + 1 : at + 3]
+            answers = NO if is_prefixed or _DENYING.intersection(before) or NO.intersection(after) else YES
+            if texts := tuple(text for text in column.rows_with_text if text.lower() in answers):
+                yield Option(Condition(place, "=", texts), span, "flag", 0.8)
         is_binary = column.kind == "number" and set(column.rows_with_value) == {0, 1}
         if column.kind == "number" and 0 in column.rows_with_value:
             yield Option(Condition(place, ">", (0.0,)), span, "zero", 0.8 if is_binary else -0.1)

@@ -79,6 +79,8 @@ class Mentions:
             for column, text, words in self.sample.cells_with.get(stem, ()):
                 length = max(_shared_run(stems, start, words, at) for at, w in enumerate(words) if w == stem)
                 share = length / len(words)
+                if length == 1 and self._only_asks(start, text):
+                    continue
                 if share == 1 or not all(token.is_stop for token in self.tokens[start : start + length]):
                     found[range(start, start + length), column][text] = share
         whole = {place for place, shares in found.items() if 1 in shares.values()}
@@ -100,6 +102,12 @@ class Mentions:
         mentions += self._find_initials()
         mentions.sort(key=lambda mention: -mention.share - len(mention.span) + mention.is_inexact)
         return sorted(mentions[:_MAX_CELL_MENTIONS], key=lambda mention: mention.span.start)
+
+    def _only_asks(self, at: int, cell: str) -> bool:
+        """Neither is "how many" the town of Many, nor "in" the state IN if the writer uses capitals."""
+        typed = self.text_of(range(at, at + 1))
+        is_code = len(cell) > 1 and cell.isupper() and typed.islower() and not self.message[1:].islower()
+        return (is_code and self.tokens[at].is_stop) or self.words[at - 1 : at + 1] == ["how", "many"]
 
     def _stem_in_cells(self, token: Token) -> str:
         """The word's stem, or the cells' own for "women", "unpaid", "Canadian" or a slip of the finger."""
