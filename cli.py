@@ -62,6 +62,7 @@ notebook_app = typer.Typer(no_args_is_help=True, help="List, rename or delete na
 app.add_typer(notebook_app, name="notebook")
 
 Sources = Annotated[list[str], Argument(metavar="PATH|URL...", help="Files, folders, web pages or feeds.")]
+Watch = Annotated[bool, Option("--watch", help="Keep the ingested folders, files and feeds up to date.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -96,6 +97,7 @@ def chat(
         str | None, Option(metavar="TEXT", help="Keep the conversation under this name, or resume it.")
     ] = None,
     demo: Annotated[bool, Option("--demo", help="Talk about a small fictional town.")] = False,
+    watch: Watch = False,
     as_json: AsJson = False,
 ) -> None:
     """Talk about your documents. Piped input is a message per line."""
@@ -105,7 +107,15 @@ def chat(
         raise typer.BadParameter("choose either PATH or --demo")
     with Groundchat(kb, settings) as groundchat:
         raise Exit(
-            run_chat(groundchat, paths or [], was_named=kb is not None, demo=demo, name=name, as_json=as_json)
+            run_chat(
+                groundchat,
+                paths or [],
+                was_named=kb is not None,
+                demo=demo,
+                name=name,
+                as_json=as_json,
+                watch=watch,
+            )
         )
 
 
@@ -190,12 +200,21 @@ def serve(
     port: Annotated[
         int, Option(envvar="GROUNDCHAT_PORT", min=0, max=65535, metavar="N", help="0 takes any free port.")
     ] = 8000,
+    open_page: Annotated[bool, Option("--open", help="Open the page in your browser.")] = False,
+    watch: Watch = False,
 ) -> None:
-    """Answer through OpenAI's chat API, for chat windows and other programs."""
+    """Show the page, and answer chat windows and other programs through OpenAI's chat API."""
     require_extra("serve")
     from pipeline.apps.server.app import run_server
 
-    run_server(Groundchat(kb, settings), host=host, port=port)
+    run_server(
+        Groundchat(kb, settings),
+        host=host,
+        port=port,
+        was_named=kb is not None,
+        watch=watch,
+        open_page=open_page,
+    )
 
 
 @app.command()

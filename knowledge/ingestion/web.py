@@ -5,9 +5,11 @@ import ipaddress
 import re
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
@@ -43,6 +45,18 @@ _PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]*\btype\s*=\s*["']?password""", r
 # Servers label feeds in many ways, so the first element decides.
 _FEED_START = re.compile(rb"[^<]*(?:<[?!][^>]*>\s*)*<(?:rss|feed|rdf:RDF)\b")
 
+_PUBLIC_ONLY = ContextVar("public_only", default=False)
+
+
+@contextmanager
+def public_addresses_only() -> Iterator[None]:
+    """For fetching on behalf of someone elsewhere, who must not reach this machine or its network."""
+    token = _PUBLIC_ONLY.set(True)
+    try:
+        yield
+    finally:
+        _PUBLIC_ONLY.reset(token)
+
 
 class Download(NamedTuple):
     path: Path  # named so as to tell its format
@@ -61,8 +75,10 @@ def download(
     public_only = linked_from is not None and not _is_private(urlsplit(linked_from).hostname or "")
 
     def check_host(request: httpx.Request) -> None:
-        if public_only and _is_private(request.url.host):
-            raise UserError("leads from a public site to a private address, so it was not fetched")
+        if _PUBLIC_ONLY.get():
+            _keep_public(request, "leads to a private address, which a shared server does not fetch")
+        elif public_only:
+            _keep_public(request, "leads from a public site to a private address, so it was not fetched")
 
     try:
         with (
@@ -96,6 +112,25 @@ def download(
     # In browsers too, a byte order mark outranks the header.
     has_mark = content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return Download(path, None if has_mark else known_encoding(response.charset_encoding), usable)
+
+
+def _keep_public(request: httpx.Request, refusal: str) -> None:
+    """Check the name, and then the connection, since a name may resolve otherwise the second time."""
+    is_direct = False  # rather than through a proxy, whose own address may well be private
+
+    def check_peer(event: str, details: dict[str, Any]) -> None:
+        nonlocal is_direct
+        if event == "connection.connect_tcp.started":
+            is_direct = details["host"] == request.url.raw_host.decode()
+        elif event == "connection.connect_tcp.complete" and is_direct:
+            stream = details["return_value"]
+            if _is_private(stream.get_extra_info("server_addr")[0]):
+                stream.close()
+                raise UserError(refusal)
+
+    if _is_private(request.url.host):
+        raise UserError(refusal)
+    request.extensions = {**request.extensions, "trace": check_peer}
 
 
 def _is_login_page(response: httpx.Response, content: bytes) -> bool:

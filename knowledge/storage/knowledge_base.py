@@ -32,6 +32,7 @@ from knowledge.storage.queries import (
     SELECT_BETWEEN,
     SELECT_DOCUMENTS,
     SELECT_HEADINGS,
+    SELECT_HOLDING,
     SELECT_PASSAGES,
     SELECT_TABLES,
     SELECT_TEXTS,
@@ -276,6 +277,29 @@ class KnowledgeBase:
             for name, path, documents, passages, notes in rows
         ]
 
+    def source_paths(self) -> list[str]:
+        """The `path` of each of `sources`, in a tenth of the time."""
+        return [without_credentials(path) for (path,) in self._view.rows("SELECT path FROM sources")]
+
+    def roots(self) -> list[str]:
+        """The files, folders and URLs that were named to `ingest`. The URLs have their credentials."""
+        return [path for (path,) in self._view.rows("SELECT path FROM roots ORDER BY path")]
+
+    def content_hash(self, path: str) -> str:
+        """The SHA-256 of the file as its passages were read from it; empty if that is not known."""
+        for digest, notes in self._view.rows("SELECT digest, notes FROM sources WHERE path = ?", path):
+            return "" if orjson.loads(notes).get("unread") else digest.rpartition(" ")[2]
+        return ""
+
+    def find_passages(self, source: str, text: str, limit: int = 100) -> list[Passage]:
+        """The passages that hold this text, in the sources that citations call `source`."""
+        with self._view.transaction():
+            names = self._view.rows(
+                "SELECT id, name FROM sources WHERE name = ? OR name LIKE 'http%'", source
+            )
+            named = id_list(number for number, name in names if without_credentials(name) == source)
+            return self.passages(found for (found,) in self._view.rows(SELECT_HOLDING, named, text, limit))
+
     def export(self) -> Iterator[Passage]:
         """Every passage of one moment, by source and then in reading order, in bounded memory."""
         parts = (
@@ -332,7 +356,11 @@ class KnowledgeBase:
         if not filters.sources:
             return None
         sources = dict(self._view.rows("SELECT path, id FROM sources"))
-        chosen = [sources[path] for given in filters.sources for path in matching_paths(given, sources)]
+        chosen = [
+            sources[path]
+            for given in filters.sources
+            for path in ([given] if given in sources else matching_paths(given, sources))
+        ]
         return [
             part
             for (part,) in self._view.rows(f"SELECT id FROM parts WHERE source {IN_LIST}", id_list(chosen))

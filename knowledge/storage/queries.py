@@ -29,6 +29,9 @@ SELECT_TABLES = f"""
     SELECT t.id, t.name, d.title, {_DOC_ID}, s.name, p.heading, {_LOCATION}, t.columns, t.types, t.row_count
     FROM tables t CROSS JOIN passages p CROSS JOIN {_DOCUMENTS} WHERE p.id = t.id AND d.id = p.document"""
 IN_LIST = "IN (SELECT value FROM json_each(?))"
+SELECT_HOLDING = f"""
+    SELECT p.id FROM parts CROSS JOIN passages p ON p.id BETWEEN parts.id AND parts.last_id
+    WHERE parts.source {IN_LIST} AND instr(p.text, ?) LIMIT ?"""
 SELECT_TEXTS = f"""
     SELECT d.title || char(10) || p.heading || char(10) || p.text
     FROM passages p JOIN documents d ON d.id = p.document WHERE p.id {IN_LIST}"""

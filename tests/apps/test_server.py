@@ -1,7 +1,9 @@
 """The real `serve` command on a loopback port of its own, with the scripted chatbot."""
 
 import json
+import os
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,16 +13,17 @@ import openai
 import pytest
 
 from knowledge import default_directory, ingest
-from pipeline.apps.server.app import MAX_BODY_BYTES
+from pipeline.apps.server.bodies import MAX_BODY_BYTES
 from pipeline.apps.server.chat_completions import parse_request, text_with_sources
+from pipeline.apps.server.chores import chore_reply
 from pipeline.conversation import Citation, Reply
 
 OTTERS = "Otters eat fish.\n\nSources:\n- “Otters eat fish.” (Otters · animals.jsonl line 1 · 2025-03-01)"
 
 
 @contextmanager
-def serving(groundchat):
-    with groundchat.start("serve", "--port", "0") as process:
+def serving(groundchat, *options):
+    with groundchat.start("serve", "--port", "0", *options) as process:
         try:
             url = next(line for line in process.stderr if line.startswith("Serving at ")).split()[-1]
             with openai.OpenAI(base_url=url, api_key="sesame", max_retries=0) as client:
@@ -64,6 +67,97 @@ def test_the_official_client_gets_replies_whole_and_streamed(groundchat, animals
             streamed = stream.get_final_completion().choices[0].message
         assert len(pieces) > 4 and "".join(pieces) == streamed.content == whole.content
         assert streamed.citations == whole.citations
+
+
+def test_it_suits_real_chat_windows(groundchat, animals):
+    photo = {
+        "type": "image_url",
+        "image_url": {"url": "data:image/png;base64," + "iVB/+w0K" * MAX_BODY_BYTES},
+    }
+    call = {"id": "1", "type": "function", "function": {"name": "clock", "arguments": "{}"}}
+    history = [
+        user([photo, {"type": "text", "text": "otters?"}]),
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "noon"},
+    ]
+    with serving(groundchat) as client:
+        whole = ask(client, *history)
+        assert whole.choices[0].message.content == OTTERS
+        assert (whole.usage.prompt_tokens, whole.usage.total_tokens) == (1, 1 + len(OTTERS.split()))
+        *chunks, last = ask(client, *history, stream=True, stream_options={"include_usage": True})
+        assert (last.choices, last.usage, {chunk.usage for chunk in chunks}) == ([], whole.usage, {None})
+        assert all(chunk.choices for chunk in ask(client, *history, stream=True))
+
+        history.append(whole.choices[0].message)
+        assert ask(client, *history, user("recap")).choices[0].message.content == "You said: otters?"
+        title = ask(client, *history, user("Write a short title for this conversation.")).choices[0].message
+        assert (title.content, title.citations) == ("otters", [])
+
+
+CHAT = "<chat_history>\nUSER: What do otters eat?\nASSISTANT: Fish.\n</chat_history>"
+
+
+@pytest.mark.parametrize(
+    ("messages", "expected"),
+    [
+        (
+            [
+                (
+                    "user",
+                    f'### Task:\nGenerate a brief title for the chat history.\nAs {{"title": ""}}\n{CHAT}',
+                )
+            ],
+            '{"title": "What do otters eat"}',
+        ),
+        (
+            [("user", f'Generate 1-3 tags for the themes of the chat history, as {{"tags": []}}\n{CHAT}')],
+            '{"tags": ["Documents"]}',
+        ),
+        (
+            [
+                (
+                    "user",
+                    f'Suggest follow-up questions, based on the chat history: {{"follow_ups": []}}\n{CHAT}',
+                )
+            ],
+            '{"follow_ups": []}',
+        ),
+        (
+            [("system", "Provide a title for the conversation."), ("user", "User: Otters?\nAI: Fish.")],
+            "Otters",
+        ),
+        ([("user", "Give this conversation a name.\n```\nOtters?\n\n---\n\nFish.\n```")], "Otters"),
+        ([("system", "Provide a title for the conversation."), ("user", "What do otters eat?")], None),
+        ([("user", "Hi"), ("user", "Give me the title of the chat policy.")], None),
+        ([("user", "Hi"), ("user", "How do I create a title page?")], None),
+    ],
+)
+def test_a_windows_own_requests_are_not_searched_for(messages, expected):
+    reply = chore_reply(messages)
+    assert (reply and reply.text) == expected
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the stand-in for a browser is a shell script")
+def test_open_shows_the_page_and_watch_follows_a_folder(groundchat, monkeypatch, tmp_path):
+    (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "$1" > opening && mv opening opened\n')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "cows.txt").write_text("Cows eat grass.")
+    ingest([notes], default_directory())
+    with serving(groundchat, "--open", "--watch") as client:
+        (notes / "bees.txt").write_text("Bees make honey.")
+        deadline = time.monotonic() + 60
+        while not (ask(client, user("bees")).choices[0].message.citations and Path("opened").exists()):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        assert "<title>groundchat" in httpx.get(Path("opened").read_text().strip(), trust_env=False).text
+
+
+def test_models_that_cannot_load_end_the_command(groundchat, monkeypatch):
+    monkeypatch.setenv("SCRIPTED_MODELS", "missing")
+    result = groundchat("serve", "--port", "0")
+    assert (result.returncode, "The model is missing" in result.stderr) == (1, True)
 
 
 def test_eight_clients_at_once_hear_only_their_own_history(groundchat):

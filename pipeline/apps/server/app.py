@@ -1,138 +1,128 @@
-"""The turn behind OpenAI's chat API. The server keeps no conversation: each request brings its own."""
+"""One FastAPI app: the page at /, what it calls under /api, and OpenAI's chat API under /v1."""
 
-import hmac
+import contextlib
 import os
 import socket
-from collections.abc import Mapping
+import threading
+import webbrowser
+from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import anyio
 import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 
 from knowledge import UserError
 from pipeline.api import Groundchat
-from pipeline.apps.server.chat_completions import MODEL_NAME, completion, completion_events, parse_request
+from pipeline.apps.server.access import Access, BrowserRules, check_comes_from_page
+from pipeline.apps.server.bodies import error_record, json_response
+from pipeline.apps.server.library import without_folders
+from pipeline.apps.server.openai_routes import openai_routes
+from pipeline.apps.server.page_routes import notebook_routes, source_routes, talk_routes
+from pipeline.apps.server.shelf import Shelf
 from pipeline.apps.terminal.library import check_filters, lacks_passages
-from pipeline.apps.terminal.output import explain, json_line, tell
+from pipeline.apps.terminal.output import explain, tell
 from pipeline.runtime.addresses import is_loopback
 
 KEY_VARIABLE = "GROUNDCHAT_SERVE_KEY"
-MAX_BODY_BYTES = 2**20
 TURNS_AT_ONCE = 4  # the rest wait, which bounds the memory
 
+_STATIC = Path(__file__).with_name("static")
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
-def run_server(groundchat: Groundchat, *, host: str, port: int) -> None:
-    key = os.environ.get(KEY_VARIABLE, "").strip()
-    if not key and not is_loopback(host):
+
+def run_server(
+    groundchat: Groundchat,
+    *,
+    host: str,
+    port: int,
+    was_named: bool = False,
+    watch: bool = False,
+    open_page: bool = False,
+) -> None:
+    """Serve until stopped. `was_named` says that the user chose the knowledge base."""
+    access = Access(os.environ.get(KEY_VARIABLE, "").strip(), local_only=is_loopback(host))
+    if not access.key and not access.local_only:
         raise UserError(f"Other machines could read your documents at {host}; set a key in {KEY_VARIABLE}.")
     check_filters(groundchat)
     if lacks_passages(groundchat):
-        tell("The knowledge base is empty. What you add with `groundchat ingest PATH` is served at once.")
-    with _listen(host, port) as listener:  # before the models load, so that a taken port fails at once
-        groundchat.warm_up().result()
-        app = build_app(groundchat, key=key, local_only=is_loopback(host))
-        tell(f"Serving at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1")
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none")).run([listener])
+        tell("The knowledge base is empty. Add to it on the page, or with `groundchat ingest PATH`.")
+    with (
+        _listen(host, port) as listener,  # before the models load, so that a taken port fails at once
+        contextlib.closing(
+            Shelf(groundchat, is_shared=access.is_shared, was_named=was_named, watch=watch)
+        ) as shelf,
+    ):
+        config = uvicorn.Config(build_app(shelf, access), log_level="warning", ws="none")
+        server, port = uvicorn.Server(config), listener.getsockname()[1]
+        page = _address({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
+
+        def announce(loading: Future[Any]) -> None:
+            if not (error := loading.exception()):
+                tell(f"Serving at {_address(host, port)}v1")
+            elif open_page and isinstance(error, Exception):  # the page says why, and offers to try again
+                tell(f"error: {explain(error)}")
+            else:
+                server.should_exit = True
+
+        tell(f"The page is at {page}")
+        loading = groundchat.warm_up()  # meanwhile the page shows how far a download has come
+        loading.add_done_callback(announce)
+        if open_page:
+            threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
+        server.run([listener])
+        if loading.done() and not open_page:
+            loading.result()
 
 
-def build_app(groundchat: Groundchat, *, key: str = "", local_only: bool = True) -> FastAPI:
-    async def admit(request: Request) -> None:
-        # A web page can point a name of its own at 127.0.0.1, and would then be able to read the replies.
-        if local_only and not _names_this_machine(request.headers.get("host", "")):
-            raise HTTPException(403, "The Host header must name this machine, as 127.0.0.1 or localhost.")
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        if key and not (scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), key.encode())):
-            raise HTTPException(401, "The API key is missing or wrong.", {"WWW-Authenticate": "Bearer"})
-
+def build_app(shelf: Shelf, access: Access) -> FastAPI:
     app = FastAPI(
-        dependencies=[Depends(admit)],
-        exception_handlers={HTTPException: _error_response},
+        dependencies=[Depends(access.check_host)],
+        exception_handlers=dict.fromkeys(
+            (HTTPException, RequestValidationError, UserError, OSError), _error_response
+        ),
         openapi_url=None,
         redirect_slashes=False,
     )
-    turns = anyio.CapacityLimiter(TURNS_AT_ONCE)
-    model = {"id": MODEL_NAME, "object": "model", "created": 0, "owned_by": MODEL_NAME}
+    app.add_middleware(BrowserRules)
+    turns, needs_key = anyio.CapacityLimiter(TURNS_AT_ONCE), Depends(access.check_key)
+    app.include_router(openai_routes(shelf.served, turns), prefix="/v1", dependencies=[needs_key])
+    for routes in (notebook_routes(shelf), source_routes(shelf), talk_routes(shelf, turns)):
+        app.include_router(routes, prefix="/api", dependencies=[Depends(check_comes_from_page), needs_key])
 
-    @app.get("/v1/models")
-    async def list_models() -> Response:
-        return _json_response({"object": "list", "data": [model]})
+    # The only files that are ever served. They hold nothing of the user's, so they need no key.
+    files = {path.name: path for path in _STATIC.iterdir() if path.suffix in _MEDIA_TYPES}
 
-    @app.get(f"/v1/models/{MODEL_NAME}")
-    async def describe_model() -> Response:
-        return _json_response(model)
+    @app.get("/static/{name}")
+    async def static_file(name: str) -> Response:
+        if name not in files:
+            raise HTTPException(404)
+        return Response(files[name].read_bytes(), media_type=_MEDIA_TYPES[files[name].suffix])
 
-    @app.post("/v1/chat/completions")
-    async def complete(request: Request) -> Response:
-        return await anyio.to_thread.run_sync(_answer, groundchat, await _read_body(request), limiter=turns)
+    @app.get("/")
+    async def page() -> Response:
+        return await static_file("index.html")
 
     return app
 
 
-def _answer(groundchat: Groundchat, body: bytes) -> Response:
-    try:
-        request = parse_request(body)
-        conversation, message = request.transcript()
-    except UserError as error:
-        raise HTTPException(400, str(error)) from error
-    try:
-        reply = groundchat.chat(conversation).send(message)
-    except Exception as error:  # one turn's failure is that request's alone
-        tell(f"error: {explain(error)}")
-        if isinstance(error, UserError):
-            raise HTTPException(503, str(error)) from error
-        raise HTTPException(500, "The reply failed; the server's log says why.") from error
-    if request.stream:
-        return Response("".join(completion_events(reply)), media_type="text/event-stream")
-    return _json_response(completion(reply))
-
-
-async def _read_body(request: Request) -> bytes:
-    # Any web page may post a form to this machine, but not JSON.
-    if not request.headers.get("content-type", "").lower().startswith("application/json"):
-        raise HTTPException(415, "Send JSON, with the header Content-Type: application/json.")
-    body = bytearray()
-    try:
-        async for chunk in request.stream():  # counted as it comes, since a length need not be declared
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise HTTPException(
-                    413, f"The request is over {MAX_BODY_BYTES:,} bytes; send fewer messages."
-                )
-    except ClientDisconnect as error:
-        raise HTTPException(400, "The request was cut short.") from error
-    return bytes(body)
-
-
-async def _error_response(request: Request, error: HTTPException) -> Response:
-    status = error.status_code
+async def _error_response(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        error = UserError(f"{problem['loc'][-1]}: {problem['msg']}")
+    if not isinstance(error, HTTPException):
+        error = HTTPException(400 if isinstance(error, UserError) else 500, without_folders(explain(error)))
     message = error.detail
-    if status == 404:
-        message = "Not found. This server has /v1/models and /v1/chat/completions."
-    kind = "server_error" if status >= 500 else "invalid_request_error"
-    details = {
-        "message": message,
-        "type": kind,
-        "param": None,
-        "code": "invalid_api_key" if status == 401 else None,
-    }
-    return _json_response({"error": details}, status, error.headers)
+    if error.status_code == 404:
+        message = "Not found. This server has a page at /, /v1/models and /v1/chat/completions."
+    return json_response(error_record(error.status_code, message), error.status_code, error.headers)
 
 
-def _json_response(
-    record: Mapping[str, Any], status: int = 200, headers: Mapping[str, str] | None = None
-) -> Response:
-    return Response(json_line(record), status, headers, "application/json")
-
-
-def _names_this_machine(host_header: str) -> bool:
-    try:
-        return is_loopback(urlsplit(f"//{host_header}").hostname or "")
-    except ValueError:
-        return False
+def _address(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -6,9 +6,10 @@ import uuid
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from knowledge import UserError
+from pipeline.apps.server.bodies import parse
 from pipeline.apps.terminal.display import source_label
 from pipeline.apps.terminal.output import json_line, printable, printable_line
 from pipeline.conversation import Citation, Conversation, Reply, split_transcript
@@ -30,14 +31,28 @@ class Message(BaseModel):
     role: str
     content: str | list[Part] | None = None
     citations: list[Citation] | None = None
+    tool_calls: Any = None
+    function_call: Any = None
+
+    @property
+    def text(self) -> str:
+        """Pictures and other parts without text are passed over."""
+        content = self.content or ""
+        return content if isinstance(content, str) else "\n".join(part.text for part in content)
+
+    @property
+    def is_about_tools(self) -> bool:
+        return self.role in ("tool", "function") or bool(self.tool_calls or self.function_call)
 
     def to_json(self) -> dict[str, Any]:
-        """As `split_transcript` wants it. Pictures and other parts without text are passed over."""
-        content = self.content or ""
-        text = content if isinstance(content, str) else "\n".join(part.text for part in content)
+        """As `split_transcript` wants it."""
         # Cleaned as chat cleans what is typed, so that a transcript gets the same reply in both.
-        text = _without_sources(text) if self.role == "assistant" else printable_line(text)
+        text = _without_sources(self.text) if self.role == "assistant" else printable_line(self.text)
         return {"role": self.role, "content": text, "citations": [c.to_json() for c in self.citations or ()]}
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool | None = False
 
 
 class CompletionRequest(BaseModel):
@@ -45,21 +60,22 @@ class CompletionRequest(BaseModel):
 
     messages: list[Message]
     stream: bool | None = False
+    stream_options: StreamOptions | None = None
     n: Literal[1] | None = 1
 
+    @property
+    def spoken(self) -> list[Message]:
+        return [message for message in self.messages if not message.is_about_tools]
+
     def transcript(self) -> tuple[Conversation, str]:
-        earlier, message = split_transcript(each.to_json() for each in self.messages)
+        earlier, message = split_transcript(each.to_json() for each in self.spoken)
         if not message:
             raise UserError("the last message holds no text")
         return Conversation(earlier.turns[-MOST_TURNS:]), message
 
 
 def parse_request(body: bytes) -> CompletionRequest:
-    try:
-        return CompletionRequest.model_validate_json(body)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise UserError(f"{'.'.join(map(str, problem['loc'])) or 'the body'}: {problem['msg']}") from error
+    return parse(CompletionRequest, body)
 
 
 def text_with_sources(reply: Reply) -> str:
@@ -76,15 +92,16 @@ def _without_sources(text: str) -> str:
     return (body if _SOURCE_LINES.match(heading + lines) else text).strip()
 
 
-def completion(reply: Reply) -> dict[str, Any]:
+def completion(request: CompletionRequest, reply: Reply) -> dict[str, Any]:
     message = {"role": "assistant", "content": text_with_sources(reply), **_grounding(reply)}
     choice = {"index": 0, "message": message, "finish_reason": "stop"}
-    return _envelope("chat.completion") | {"choices": [choice]}
+    return _envelope("chat.completion") | {"choices": [choice], "usage": _usage(request, reply)}
 
 
-def completion_events(reply: Reply) -> Iterator[str]:
+def completion_events(request: CompletionRequest, reply: Reply) -> Iterator[str]:
     """The reply is whole and verified by now. It is cut at spaces, so no character is ever split."""
-    envelope = _envelope("chat.completion.chunk")
+    wants_usage = request.stream_options and request.stream_options.include_usage
+    envelope = _envelope("chat.completion.chunk") | ({"usage": None} if wants_usage else {})
 
     def event(delta: dict[str, Any], finish_reason: str | None = None) -> str:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
@@ -94,7 +111,16 @@ def completion_events(reply: Reply) -> Iterator[str]:
     for word in _WORD_WITH_SPACE.findall(text_with_sources(reply)):
         yield event({"content": word})
     yield event({}, "stop")
+    if wants_usage:
+        yield f"data: {json_line(envelope | {'choices': [], 'usage': _usage(request, reply)})}\n\n"
     yield "data: [DONE]\n\n"
+
+
+def _usage(request: CompletionRequest, reply: Reply) -> dict[str, int]:
+    """In words, since the stages share no tokenizer."""
+    read = sum(len(message.text.split()) for message in request.spoken)
+    written = len(text_with_sources(reply).split())
+    return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
 
 
 def _grounding(reply: Reply) -> dict[str, Any]:

@@ -16,13 +16,21 @@ from pipeline.apps.terminal.commands import COMMANDS, Quit, Send, interpret, rec
 from pipeline.apps.terminal.library import check_filters, lacks_passages, require_passages
 from pipeline.apps.terminal.output import explain, json_line, printable, printable_line, tell
 from pipeline.apps.terminal.state import ChatState, ModelsUnavailable
+from pipeline.apps.watching import Watcher
 
 
 def run_chat(
-    groundchat: Groundchat, paths: list[str], *, was_named: bool, demo: bool, name: str | None, as_json: bool
+    groundchat: Groundchat,
+    paths: list[str],
+    *,
+    was_named: bool,
+    demo: bool,
+    name: str | None,
+    as_json: bool,
+    watch: bool = False,
 ) -> int:
     """Talk until the input ends. `was_named` says that the user chose the knowledge base."""
-    with contextlib.closing(ChatState(groundchat)) as chat:
+    with contextlib.closing(ChatState(groundchat)) as chat, contextlib.ExitStack() as watching:
         if name is not None:
             chat.resume(name)
         # --source names what the knowledge base holds, so the paths must join it there.
@@ -36,6 +44,8 @@ def run_chat(
             tell("This is the demo, and all fiction: a handbook and news from an invented town.")
             tell("To use your own documents, type /add PATH, or run `groundchat ingest PATH`.")
         check_filters(chat.groundchat, chat.filters)
+        if watch:
+            watching.callback(Watcher(groundchat if chat.is_demo else chat.groundchat).close)
         if sys.stdin.isatty():
             _talk_on_terminal(chat, as_json)
             return 0

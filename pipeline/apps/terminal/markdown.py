@@ -35,16 +35,16 @@ class Hanging:
 
 
 def styled(markdown: str) -> RenderableType:
-    return Group(*map(_styled_line, _lines(markdown)))
+    return Group(*map(_styled_line, reply_lines(markdown)))
 
 
 def on_one_line(markdown: str) -> str:
     """Each line of code goes between backticks, so that two commands never read as one."""
-    lines = (line for line in _lines(markdown) if line.text.strip())
+    lines = (line for line in reply_lines(markdown) if line.text.strip())
     return " ".join(f"`{line.text.strip()}`" if line.is_code else printable_line(line.text) for line in lines)
 
 
-def _lines(markdown: str) -> Iterator[Line]:
+def reply_lines(markdown: str) -> Iterator[Line]:
     fence = ""
     for line in printable(markdown).expandtabs(4).strip("\n").split("\n"):
         if fence and line.strip().startswith(fence) and not line.strip().strip(fence[0]):

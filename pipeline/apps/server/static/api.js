@@ -1,0 +1,25 @@
+// Requests to the server, and what the page remembers across a reload.
+
+export const session = {
+  notebook: sessionStorage.notebook ?? localStorage.notebook ?? "",
+  key: sessionStorage.key ?? "",
+};
+
+export const UNREACHABLE = "groundchat is not answering. Is “groundchat serve” still running?";
+
+export async function call(method, path, { query, json, file, signal } = {}) {
+  const headers = { "X-Groundchat-Page": "1" };
+  if (session.key) headers.Authorization = `Bearer ${session.key}`;
+  if (json) headers["Content-Type"] = "application/json";
+  const address = `api/${path}?${new URLSearchParams({ notebook: session.notebook, ...query })}`;
+  let response;
+  try {
+    response = await fetch(address, { method, headers, signal, body: file ?? (json && JSON.stringify(json)) });
+  } catch (error) {
+    throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
+  }
+  if (response.ok) return response.json();
+  const failure = await response.json().catch(() => null);
+  const message = failure?.error?.message ?? "Something went wrong; the server's log says why.";
+  throw Object.assign(new Error(message), { status: response.status });
+}
