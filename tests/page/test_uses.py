@@ -3,6 +3,7 @@
 import threading
 from pathlib import Path
 
+import openai
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -11,7 +12,8 @@ from knowledge import UserError
 from pipeline import loading, notebooks
 from pipeline.api import Groundchat
 from pipeline.apps.saved_conversations import SavedConversation, read_conversation, saved_names
-from pipeline.conversation import Conversation, Turn
+from pipeline.chatbot import Chatbot
+from pipeline.conversation import Conversation, Reply, Turn
 from pipeline.runtime.progress import announced
 
 
@@ -188,6 +190,41 @@ def test_a_stopped_or_failed_turn_leaves_no_trace(serve, visit, office, monkeypa
     visitor.look("failure")
     visitor.ask("bicycles")
     expect(visitor.ask("recap")).to_have_text("You said: holiday / bicycles")
+
+
+def test_verified_sentences_are_streamed_to_the_page_and_to_chat_windows(serve, visit, office, monkeypatch):
+    may_go_on = threading.Semaphore(0)
+
+    def write(chatbot, conversation, message, knowledge, filters, on_sentence):
+        on_sentence("First ![a](b).")
+        assert may_go_on.acquire(timeout=60)  # which it is let do only once the first has arrived
+        on_sentence(" Second.")
+        conversation.turns.append(Turn(message, "First ![a](b). Second. Done."))
+        return Reply(conversation.turns[-1].reply, "generated")
+
+    monkeypatch.setattr(Chatbot, "reply", write)
+    client = serve(office)
+    page = visit(client).page
+    page.get_by_label("Message").fill("Explain.")
+    page.keyboard.press("Enter")
+    expect(page.locator(".writing")).to_have_text("First ![a](b).")
+    may_go_on.release()
+    expect(page.locator(".reply > p")).to_have_text("First ![a](b). Second. Done.")
+
+    with (
+        openai.OpenAI(base_url=f"{client.base_url}/v1", api_key="unused") as window,
+        window.chat.completions.stream(
+            model="m", messages=[{"role": "user", "content": "Explain."}]
+        ) as stream,
+    ):
+        next(event for event in stream if event.type == "content.delta")
+        may_go_on.release()
+        message = stream.get_final_completion().choices[0].message
+    assert (message.role, message.content, message.mode) == (
+        "assistant",
+        "First !\\[a](b). Second. Done.",
+        "generated",
+    )
 
 
 def test_conversations_are_those_of_the_terminal(serve, visit, office):

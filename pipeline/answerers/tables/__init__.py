@@ -102,7 +102,7 @@ def _compute(request: Request, reading: Reading, store: KnowledgeBase, is_contes
         _cite(store, result.passages[:MAX_CITATIONS] or [table.id]),  # with no row to show, show the table
         trace=Trace(request.message, confidence=probability, program=";\n".join(result.queries)),
         figures=wording.figures(),
-        memory={"table": _remember(focus)},
+        memory={"table": _remember(focus), "rows": result.passages, "row_count": result.row_count},
     )
 
 

@@ -9,7 +9,6 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-import anyio
 import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -23,12 +22,12 @@ from pipeline.apps.server.library import without_folders
 from pipeline.apps.server.openai_routes import openai_routes
 from pipeline.apps.server.page_routes import notebook_routes, source_routes, talk_routes
 from pipeline.apps.server.shelf import Shelf
+from pipeline.apps.server.turns import Turns
 from pipeline.apps.terminal.library import check_filters, lacks_passages
 from pipeline.apps.terminal.output import explain, tell
 from pipeline.runtime.addresses import is_loopback
 
 KEY_VARIABLE = "GROUNDCHAT_SERVE_KEY"
-TURNS_AT_ONCE = 4  # the rest wait, which bounds the memory
 
 _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -88,7 +87,7 @@ def build_app(shelf: Shelf, access: Access) -> FastAPI:
         redirect_slashes=False,
     )
     app.add_middleware(BrowserRules)
-    turns, needs_key = anyio.CapacityLimiter(TURNS_AT_ONCE), Depends(access.check_key)
+    turns, needs_key = Turns(), Depends(access.check_key)
     app.include_router(openai_routes(shelf.served, turns), prefix="/v1", dependencies=[needs_key])
     for routes in (notebook_routes(shelf), source_routes(shelf), talk_routes(shelf, turns)):
         app.include_router(routes, prefix="/api", dependencies=[Depends(check_comes_from_page), needs_key])

@@ -3,7 +3,6 @@
 import re
 import time
 import uuid
-from collections.abc import Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -83,7 +82,11 @@ def text_with_sources(reply: Reply) -> str:
         f"- “{printable_line(citation.quote)}” ({source_label(citation)})" for citation in reply.citations
     ]
     text = "\n".join([printable(reply.text), "", "Sources:", *lines]) if lines else printable(reply.text)
-    # A chat window would fetch a Markdown picture from wherever a document points it.
+    return _without_pictures(text)
+
+
+def _without_pictures(text: str) -> str:
+    """A chat window would fetch a Markdown picture from wherever a document points it."""
     return text.replace("![", "!\\[")
 
 
@@ -98,22 +101,43 @@ def completion(request: CompletionRequest, reply: Reply) -> dict[str, Any]:
     return _envelope("chat.completion") | {"choices": [choice], "usage": _usage(request, reply)}
 
 
-def completion_events(request: CompletionRequest, reply: Reply) -> Iterator[str]:
-    """The reply is whole and verified by now. It is cut at spaces, so no character is ever split."""
-    wants_usage = request.stream_options and request.stream_options.include_usage
-    envelope = _envelope("chat.completion.chunk") | ({"usage": None} if wants_usage else {})
+class CompletionEvents:
+    """One streamed completion. Its text is verified by now, and is cut only at spaces."""
 
-    def event(delta: dict[str, Any], finish_reason: str | None = None) -> str:
-        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-        return f"data: {json_line(envelope | {'choices': [choice]})}\n\n"
+    def __init__(self, request: CompletionRequest) -> None:
+        self._request = request
+        self._wants_usage = bool(request.stream_options and request.stream_options.include_usage)
+        self._envelope = _envelope("chat.completion.chunk") | ({"usage": None} if self._wants_usage else {})
+        self._role = {"role": "assistant"}  # said once
+        self._characters_sent = 0
 
-    yield event({"role": "assistant", "content": "", **_grounding(reply)})
-    for word in _WORD_WITH_SPACE.findall(text_with_sources(reply)):
-        yield event({"content": word})
-    yield event({}, "stop")
-    if wants_usage:
-        yield f"data: {json_line(envelope | {'choices': [], 'usage': _usage(request, reply)})}\n\n"
-    yield "data: [DONE]\n\n"
+    def piece(self, text: str) -> str:
+        """The events for the next part of the reply's text."""
+        return self._words(_without_pictures(printable(text)))
+
+    def ending(self, reply: Reply) -> str:
+        """The events for all that has not been sent."""
+        events = [
+            self._delta({"content": "", **_grounding(reply)}),
+            self._words(text_with_sources(reply)[self._characters_sent :]),
+            self._delta({}, "stop"),
+        ]
+        if self._wants_usage:
+            events.append(event(self._envelope | {"choices": [], "usage": _usage(self._request, reply)}))
+        return "".join([*events, "data: [DONE]\n\n"])
+
+    def _words(self, text: str) -> str:
+        self._characters_sent += len(text)
+        return "".join(self._delta({"content": word}) for word in _WORD_WITH_SPACE.findall(text))
+
+    def _delta(self, delta: dict[str, Any], finish_reason: str | None = None) -> str:
+        choice = {"index": 0, "delta": self._role | delta, "finish_reason": finish_reason}
+        self._role = {}
+        return event(self._envelope | {"choices": [choice]})
+
+
+def event(record: dict[str, Any]) -> str:
+    return f"data: {json_line(record)}\n\n"
 
 
 def _usage(request: CompletionRequest, reply: Reply) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """What the page calls. These routes are the page's own, and may change with it."""
 
 import contextlib
+from collections.abc import AsyncIterator
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -8,22 +9,22 @@ import anyio
 import anyio.to_process
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Request, Response
-from pydantic import BaseModel
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, NonNegativeInt
 from starlette.exceptions import HTTPException
 
 from knowledge import UserError
 from pipeline.apps.saved_conversations import saved_names
 from pipeline.apps.server import pdf_pages
-from pipeline.apps.server.bodies import chunks_of, json_response, parse, read_json
-from pipeline.apps.server.failures import reported_failure
+from pipeline.apps.server.bodies import chunks_of, error_record, json_response, parse, read_json
 from pipeline.apps.server.library import MAX_UPLOAD_BYTES, without_folders
 from pipeline.apps.server.replies import as_markdown, talk_record
 from pipeline.apps.server.shelf import DEMO, Shelf
 from pipeline.apps.server.talks import Talks
+from pipeline.apps.server.turns import Turns
 from pipeline.apps.server.viewer import PdfPlace, view_of
 from pipeline.apps.side_knowledge import DEMO_QUESTIONS
-from pipeline.apps.terminal.output import explain, printable_line, tell
-from pipeline.conversation import Conversation, Reply
+from pipeline.apps.terminal.output import explain, json_line, printable, printable_line, tell
 
 _DRAWING_SECONDS = 20
 
@@ -37,7 +38,7 @@ class Fields(BaseModel):
     sources: list[str] = []
     since: str = ""
     until: str = ""
-    turns_shown: int = 0
+    turns_shown: NonNegativeInt = 0
 
 
 async def _fields(request: Request) -> Fields:
@@ -126,7 +127,7 @@ def source_routes(shelf: Shelf) -> APIRouter:
     return routes
 
 
-def talk_routes(shelf: Shelf, turns: anyio.CapacityLimiter) -> APIRouter:
+def talk_routes(shelf: Shelf, turns: Turns) -> APIRouter:
     routes, talks, drawing = APIRouter(), Talks(), anyio.CapacityLimiter(1)
 
     @routes.get("/conversations")
@@ -158,22 +159,29 @@ def talk_routes(shelf: Shelf, turns: anyio.CapacityLimiter) -> APIRouter:
 
     @routes.post("/talks/{talk_id}/turns")
     async def send(request: Request, talk_id: str, given: Given, notebook: str = "") -> Response:
-        talk = talks[talk_id]
+        """Lines of JSON: any pieces of the reply, and then the turn or an error."""
+        talk, message = talks[talk_id], printable_line(given.message)
+        if not message:
+            raise UserError("The message is empty; send a question.")
+        library = await run_sync(shelf.library, notebook)
+        filters = await run_sync(library.filters, given.sources, given.since, given.until)
+        chat = library.groundchat.chat(await run_sync(talk.draft))
 
-        def answer() -> tuple[Conversation, Reply]:
-            library, message = shelf.library(notebook), printable_line(given.message)
-            if not message:
-                raise UserError("The message is empty; send a question.")
-            filters, draft = library.filters(given.sources, given.since, given.until), talk.draft()
-            with reported_failure():
-                return draft, library.groundchat.chat(draft).send(message, filters=filters)
+        async def records() -> AsyncIterator[dict[str, Any]]:
+            try:
+                async for outcome in turns.run(chat, message, filters):
+                    if isinstance(outcome, str):
+                        yield {"piece": printable(outcome)}
+                    elif not await request.is_disconnected():  # after Stop, the turn never happened
+                        await run_sync(talk.accept, chat.conversation, outcome)
+                        yield talk_record(talk, min(given.turns_shown, len(talk.conversation.turns) - 1))
+            except HTTPException as error:
+                yield error_record(error.status_code, without_folders(error.detail))
+            except (UserError, OSError) as error:
+                yield error_record(500, without_folders(explain(error)))
 
-        draft, reply = await run_sync(answer, limiter=turns)
-        if await request.is_disconnected():  # the user pressed Stop, so the turn never happened
-            return Response(status_code=204)
-        await run_sync(talk.accept, draft, reply)
-        first = min(max(given.turns_shown, 0), len(talk.conversation.turns) - 1)
-        return json_response(talk_record(talk, first))
+        lines = (f"{json_line(record)}\n" async for record in records())
+        return StreamingResponse(lines, media_type="application/x-ndjson")
 
     @routes.get("/talks/{talk_id}/turns/{turn}/places/{place}")
     async def show(

@@ -69,9 +69,9 @@ export async function restore(isConfined) {
   await listConversations();
 }
 
-async function requestTurn(message, signal) {
+async function requestTurn(message, signal, onPiece) {
   talk.id ??= (await begin()).id;
-  const post = () => call("POST", `talks/${talk.id}/turns`, { json: { message, turns_shown: talk.turns.length, ...chosen() }, signal });
+  const post = () => call("POST", `talks/${talk.id}/turns`, { json: { message, turns_shown: talk.turns.length, ...chosen() }, signal, onPiece });
   try {
     return await post();
   } catch (error) {
@@ -100,7 +100,12 @@ export async function send(message) {
   $("message").value = "";
   setSending(new AbortController());
   try {
-    const { first, turns } = await requestTurn(message, sending.signal);
+    const { first, turns } = await requestTurn(message, sending.signal, (piece) => {
+      // Hidden from screen readers, which will be read the whole reply.
+      if (waiting.className === "waiting") Object.assign(fill(waiting), { className: "writing", ariaHidden: true });
+      waiting.append(piece);
+      element.scrollIntoView();
+    });
     const isRestarted = askedAs && askedAs !== talk.id;
     if (isRestarted || first !== talk.turns.length || turns.length > 1) {
       show(await call("GET", `talks/${talk.id}`)); // it was continued elsewhere, or begun again
