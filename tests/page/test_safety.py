@@ -57,7 +57,7 @@ def test_the_policy_lets_no_string_become_markup_or_script(serve, visit):
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
     visitor = visit(client)
     assert "TrustedHTML" in visitor.page.evaluate(
-        "() => { try { document.body.innerHTML = '<b>x</b>'; return '' } catch (error) { return error.message } }"
+        "() => { try { document.body.innerHTML = '<b>x</b>' } catch (error) { return error.message } }"
     )
 
 
