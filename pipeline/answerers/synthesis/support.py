@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from knowledge import Hit, Passage
 from knowledge.search.analysis import terms
@@ -48,8 +48,7 @@ class Support:
     def of_code(self, code: str) -> Sequence[Span]:
         """Each line must be a whole line of a source's code, or a whole command within its prose."""
         sources = []
-        for line in filter(str.strip, code.split("\n")):
-            command = one_line(_PROMPT.sub("", line))
+        for command in _commands(code):
             places = (each for each in _units(self.material.passages) if _holds_command(each, command))
             if (place := next(filter(self.is_relevant, places), None)) is None:
                 return []
@@ -70,8 +69,9 @@ class Support:
 
     def _answers_alone(self, source: Span) -> bool:
         (block, *_) = blocks_within(source.passage, source.offsets)
-        offsets = (block.start, block.end) if block.kind == "list" else source.offsets
-        alone = [Hit(part_of(source.passage, offsets), 1.0)]
+        part = part_of(source.passage, (block.start, block.end) if block.kind == "list" else source.offsets)
+        # A fitting heading makes any sentence look relevant. Lists and code have no sense without theirs.
+        alone = [Hit(part if source.has_structure else replace(part, title="", heading=""), 1.0)]
         return any(
             self.stages.selector.select(request, alone).probability >= LEAST_RELEVANCE
             for request, _ in self.material.searches
@@ -118,5 +118,10 @@ def _stands_in(literal: str, text: str, not_before: str = "(?!)") -> bool:
 def _holds_command(unit: Span, command: str) -> bool:
     if blocks_within(unit.passage, unit.offsets)[0].kind != "code":
         return _stands_in(command, unit.text, not_before=r" --?\w")
-    lines = unit.passage.text[slice(*unit.offsets)].split("\n")
-    return any(one_line(_PROMPT.sub("", line)) == command for line in lines)
+    return command in _commands(unit.passage.text[slice(*unit.offsets)])
+
+
+def _commands(code: str) -> list[str]:
+    """A line that ends in a backslash is only half of one."""
+    lines = code.replace("\\\n", " ").split("\n")
+    return [one_line(_PROMPT.sub("", line)) for line in lines if line.strip()]
