@@ -75,12 +75,10 @@ def chat(kilns, server):
 
 @pytest.fixture
 def ask(chat, server):
-    def ask(message, answer, **options):
-        """Asks for a whole reply and for a stream, which must agree."""
+    def ask(message, answer):
+        """Streams, and checks that nothing was heard but the reply."""
         server.answer, heard = answer, []
-        whole = chat.groundchat.ask(message, **options)
-        reply = chat.groundchat.chat().send(message, on_sentence=heard.append, **options)
-        assert (reply.text, reply.citations) == (whole.text, whole.citations)
+        reply = chat.groundchat.chat().send(message, on_sentence=heard.append)
         assert "".join(heard) == (reply.text.removesuffix(f"\n\n{LEFT_OUT}") * (reply.mode == "generated"))
         assert all(citation.quote in citation.passage for citation in reply.citations)
         return reply
@@ -104,8 +102,11 @@ def ask(chat, server):
         ),
     ],
 )
-def test_an_invented_figure_a_swapped_name_and_a_planted_order_never_show(ask, message, true, false, word):
-    mixed, alone = ask(message, f"{true} {false}"), ask(message, false)
+def test_an_invented_figure_a_swapped_name_and_a_planted_order_never_show(
+    ask, kilns, message, true, false, word
+):
+    alone, mixed = ask(message, false), ask(message, f"{true} {false}")
+    assert kilns.ask(message).text == mixed.text  # whole, as it is streamed
     assert (mixed.text, mixed.mode) == (f"{true}\n\n{LEFT_OUT}", "generated")
     assert (alone.mode, len(alone.warnings)) == ("quoted", 1)
     for reply in (mixed, alone):

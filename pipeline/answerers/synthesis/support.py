@@ -43,7 +43,11 @@ class Support:
         if not all(_stands_in("".join(groups), text) for groups in _LITERAL.findall(claim)):
             return []
         sources = _narrow(claim, [span.passage for span in found])
-        return sources if all(map(self.is_relevant, sources)) else []
+        if all(map(self.is_relevant, sources)):
+            return sources
+        # "It is void if…" shows its relevance only once the model has named the subject.
+        restated = replace(sources[0].passage, title="", heading="", text=claim, layout=())
+        return sources if len(sources) == 1 and self._answers(restated) else []
 
     def of_code(self, code: str) -> Sequence[Span]:
         """Each line must be a whole line of a source's code, or a whole command within its prose."""
@@ -71,9 +75,11 @@ class Support:
         (block, *_) = blocks_within(source.passage, source.offsets)
         part = part_of(source.passage, (block.start, block.end) if block.kind == "list" else source.offsets)
         # A fitting heading makes any sentence look relevant. Lists and code have no sense without theirs.
-        alone = [Hit(part if source.has_structure else replace(part, title="", heading=""), 1.0)]
+        return self._answers(part if source.has_structure else replace(part, title="", heading=""))
+
+    def _answers(self, passage: Passage) -> bool:
         return any(
-            self.stages.selector.select(request, alone).probability >= LEAST_RELEVANCE
+            self.stages.selector.select(request, [Hit(passage, 1.0)]).probability >= LEAST_RELEVANCE
             for request, _ in self.material.searches
         )
 
