@@ -1,12 +1,12 @@
 """Spell the message as the documents do, since the models read letters and not search terms."""
 
 import re
-from collections.abc import Container, Iterator
-from functools import cache
+from collections.abc import Iterator
 from string import ascii_lowercase
 
 from knowledge import Filters
 from knowledge.search.analysis import terms
+from pipeline.stages.language import english_words
 from pipeline.stages.request import Request
 from pipeline.stages.retriever.collection import Collection, rewrite
 from pipeline.stages.retriever.related_words import is_common
@@ -69,17 +69,17 @@ def _nearest(word: str, message: str, collection: Collection, filters: Filters) 
     stems = {spelling: "".join(terms(spelling)) for spelling in kinds}
     frequencies = collection.frequencies(set(stems.values()))
     known = [spelling for spelling, stem in stems.items() if frequencies[stem] or not stem]  # or a stop word
-    if not known or typed in _english() or f"{typed[:-1]}'{typed[-1]}" in _english():  # "arent"
+    if not known or typed in english_words() or f"{typed[:-1]}'{typed[-1]}" in english_words():  # "arent"
         return None
     is_typed_as_name = word != typed and bool(re.search(rf"{_IN_MID_SENTENCE}{word}\b", message))
-    known.sort(key=lambda each: (kinds[each], each not in _english(), -frequencies[stems[each]]))
+    known.sort(key=lambda each: (kinds[each], each not in english_words(), -frequencies[stems[each]]))
     for spelling in known[:MOST_CANDIDATES]:
         text = "\n".join(collection.matching_texts(spelling, TEXTS_READ, filters))
         forms = set(re.findall(rf"\b{spelling}\b", text, re.IGNORECASE))
-        if not forms and (spelling not in _english() or (stems[spelling] and not text)):
+        if not forms and (spelling not in english_words() or (stems[spelling] and not text)):
             continue  # it only shares a stem with a word, or lies outside the filters
         is_name = spelling not in forms and (
-            spelling not in _english() or re.search(rf"{_IN_MID_SENTENCE}{spelling.title()}\b", text)
+            spelling not in english_words() or re.search(rf"{_IN_MID_SENTENCE}{spelling.title()}\b", text)
         )
         if is_name and _is_same_name(typed, spelling):
             return min(forms)
@@ -111,10 +111,3 @@ def _doublings(word: str) -> Iterator[str]:
     """The word with one letter doubled, or one double letter made single."""
     for run in re.finditer(r"(.)\1?", word):
         yield word[: run.start()] + run[1] * (3 - len(run[0])) + word[run.end() :]
-
-
-@cache
-def _english() -> Container[str]:
-    from spellchecker import SpellChecker  # its word list is read only once a word looks misspelt
-
-    return SpellChecker("en").word_frequency.dictionary
