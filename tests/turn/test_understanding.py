@@ -48,7 +48,8 @@ def test_messages_that_training_never_saw(read):
         ("Compare the Amber plan and the Copper plan", "subjects", ("Amber plan", "Copper plan")),
         ("Please summarise trip_notes.md", "subjects", ("trip_notes.md",)),
         ("What's the latest on the Holm ferry?", "subjects", ("Holm ferry",)),
-        ("总结一下员工手册", "subjects", ("员工手册",)),
+        ("总结一下租房合同", "subjects", ("租房合同",)),
+        ("请概括露营装备", "subjects", ("露营装备",)),
         ("Who was the coach in 2018?", "period", "in 2018"),
         ("What is the fee in the 2021 rulebook?", "source_name", "2021 rulebook"),
         ("According to a.pdf, who pays?", "without_source", "who pays?"),
@@ -64,6 +65,24 @@ def test_messages_that_training_never_saw(read):
 )
 def test_what_is_read_from_a_message(read, message, field, value):
     assert getattr(read(message), field) == value
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "what about the Amber plan?",
+        "What about Malmö?",
+        "what about students",
+        "How about Thursdays?",
+        "and its cost?",
+        "And its owner?",
+        "and its length?",
+        "and the joining fee?",
+    ],
+)
+def test_an_elliptical_follow_up_stays_a_question(read, message):
+    turn = Turn("How much is the Copper plan?", "The Copper plan costs £12 a month.")
+    assert read(message, turn).intent == "question"
 
 
 @pytest.mark.parametrize("doubt", ["Are you sure?", "where did you get that", "Which page is that on?"])
@@ -145,10 +164,13 @@ def test_small_talk_is_answered_in_its_language(talk_about, message, reply):
     [
         ("en", ["Solve y = w + z", "kubectl rollout undo", "Mara Voss", "Who was Léon de la Barre?", ""]),
         ("en", ["helo wen is the meting", "Visit El Dorado, Los Angeles", "What does 東京 mean?", "🙂\n"]),
+        ("en", ["Does lieu time expire?", "lieu entitlement", "How do I make crème brûlée?", "How much?"]),
+        ("en", ["When is Día de los Muertos?", "Is the menu à la carte?", "do you serve alcohol"]),
+        ("fr", ["Comment installer le client ?", "Qui a écrit The Lord of the Rings ?"]),
         ("zh", ["北京在哪里", "继续"]),
         ("ja", ["東京はどこですか"]),
-        ("de", ["Wer hat die Brücke gebaut?"]),
-        ("es", ["¿Dónde está el puente?"]),
+        ("de", ["Wer hat die Brücke gebaut?", "Kann ich im Home Office arbeiten?"]),
+        ("es", ["¿Dónde está el puente?", "que hora es"]),
         ("ru", ["Кто это?"]),
     ],
 )
