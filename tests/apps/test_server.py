@@ -154,6 +154,21 @@ def test_open_shows_the_page_and_watch_follows_a_folder(groundchat, monkeypatch,
         assert "<title>groundchat" in httpx.get(Path("opened").read_text().strip(), trust_env=False).text
 
 
+def test_a_chat_can_watch_too(groundchat):
+    (note := Path("cows.txt")).write_text("Cows eat grass.")
+    ingest([note], default_directory())
+    with groundchat.start("chat", "--watch") as chat:
+        deadline, reply = time.monotonic() + 60, ""
+        while "clover" not in reply:
+            assert time.monotonic() < deadline
+            print("cows", file=chat.stdin, flush=True)
+            reply = chat.stdout.readline()
+            if "clover" not in note.read_text():
+                note.write_text("Cows eat clover.")
+            time.sleep(0.05)
+        assert (chat.communicate(timeout=60)[1], chat.returncode) == ("", 0)
+
+
 def test_models_that_cannot_load_end_the_command(groundchat, monkeypatch):
     monkeypatch.setenv("SCRIPTED_MODELS", "missing")
     result = groundchat("serve", "--port", "0")

@@ -142,6 +142,9 @@ def test_a_citation_opens_at_its_place_or_says_why_not(serve, visit, office, doc
     visitor.ask("What is the total amount for Travel?").locator(".place").first.click()
     expect(viewer.locator("tbody tr")).to_have_count(8)
     visitor.look("rows")
+    visitor.press("New conversation")
+    visitor.ask("What is the total amount for each category?").locator(".place").first.click()
+    expect(viewer.locator("tbody tr")).to_have_count(11)
 
     citation = visitor.ask("How do I descale it?").locator(".place")
     citation.click()

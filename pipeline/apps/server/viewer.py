@@ -17,6 +17,7 @@ from pipeline.apps.server.replies import Block, place_record, places_of
 from pipeline.conversation import Citation, Reply
 
 _AROUND = 12  # passages on either side, if the section has so many
+_ROWS_SHOWN = 50
 _PAGE = re.compile(r"p\.(\d+)")
 
 NOT_HELD = "This notebook no longer holds this text, so it is shown as it was when it was quoted."
@@ -89,8 +90,16 @@ def _hash(file: Path, *stamp: int) -> str:
 
 def _rows_used(store: KnowledgeBase, reply: Reply, cited: Passage) -> list[Passage]:
     """The rows behind a computed reply, which are more than it cites."""
-    rows = store.passages(reply.memory.get("rows", ()) if reply.mode == "computed" else ())
-    return [row for row in rows if row.table_id == cited.table_id] if cited in rows else []
+    ids = set(reply.memory.get("rows", ()) if reply.mode == "computed" else ())
+    table = store.table(cited.table_id) if cited.table_id and cited.id in ids else None
+    if table is None:
+        return []
+    # A grouped total names one row for each group, but may rest on the whole table.
+    [(row_count,)] = store.query_table(table, "SELECT count(*) FROM rows WHERE NOT is_total")
+    if row_count == reply.memory.get("row_count"):
+        query = "SELECT passage FROM rows WHERE NOT is_total LIMIT ?"
+        ids.update(row for (row,) in store.query_table(table, query, [max(_ROWS_SHOWN - len(ids), 0)]))
+    return store.passages(sorted(ids))
 
 
 def _section(store: KnowledgeBase, passage: Passage) -> list[Passage]:

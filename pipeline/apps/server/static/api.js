@@ -1,7 +1,7 @@
 // Requests to the server, and what the page remembers across a reload.
 
 export const session = {
-  notebook: sessionStorage.notebook ?? localStorage.notebook ?? "",
+  notebook: sessionStorage.notebook ?? "",
   key: sessionStorage.key ?? "",
 };
 

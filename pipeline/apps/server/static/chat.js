@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { $, ask, fill, make, say, showProblem, showSide } from "./dom.js";
 import { drawReply } from "./reply.js";
 import { chosen } from "./sources.js";
-import { closeViewer, openViewer } from "./viewer.js";
+import { closeViewer, openViewer, prepareFor } from "./viewer.js";
 
 let talk = { id: null, name: null, turns: [] };
 let sending = null;
@@ -28,8 +28,7 @@ function addTurn(turn, element = make("article", drawMessage(turn.message))) {
   element.append(drawReply(turn, (place, button) => openViewer(`${path}/${place}`, button)));
   talk.turns.push(turn);
   if (!element.isConnected) $("turns").append(element);
-  // Starts the renderer now, so that it is ready by the time of a click.
-  if (!addTurn.hasPdf && (addTurn.hasPdf = turn.places.some(({ file }) => /\.pdf$/i.test(file)))) call("POST", "viewer");
+  prepareFor(turn.places.map(({ file }) => file));
 }
 
 function show({ id = null, name = null, turns = [] }) {

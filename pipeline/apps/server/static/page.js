@@ -99,7 +99,6 @@ async function update() {
 
 function switchTo(notebook) {
   session.notebook = sessionStorage.notebook = notebook;
-  if (notebook !== DEMO) localStorage.notebook = notebook; // fiction is never the next visit's default
   startAfresh();
   return update();
 }

@@ -8,7 +8,7 @@ const NUMBER = /^[-(£$€¥\s]*\d[\d.,\s]*[%)£$€]?$/;
 
 const percent = (share) => `${Math.round(100 * share)}%`;
 
-export function copyButton(text, label) {
+function copyButton(text, label) {
   const button = make("button.quiet.copy", { ariaLabel: label }, "Copy");
   button.onclick = async () => {
     try {
@@ -89,10 +89,12 @@ export const whereabouts = ({ title, file, location, date }) => [file !== title 
 
 function drawPlaces({ places, mode }, open) {
   const buttons = places.map((place, index) => {
+    const before = places[index - 1];
+    const isRepeat = mode !== "abstained" && place.location && before?.title === place.title && before.file === place.file;
     const button = make("button.place", { title: place.quote },
       make("span.badge", `${index + 1}`),
-      make("span.name", place.title),
-      make("span.where", whereabouts(place)),
+      make(isRepeat ? "span.unseen" : "span.name", place.title),
+      make("span.where", isRepeat ? place.location : whereabouts(place)),
       mode === "abstained" && make("span.excerpt", place.quote));
     button.onclick = () => open(index, button);
     return button;
@@ -107,7 +109,7 @@ function drawPlaces({ places, mode }, open) {
 }
 
 function drawReasons({ query, verdict, program, timings, candidates }) {
-  const time = Object.entries(timings).filter(([, ms]) => ms).map(([stage, ms]) => `${stage} ${Math.round(ms)} ms`);
+  const time = Object.entries(timings).filter(([, ms]) => ms).map(([stage, ms]) => `${stage}\u00a0${Math.round(ms)}\u00a0ms`);
   const facts = [["Searched for", query], ["Outcome", verdict], ["Query", program && make("code", program)], ["Time", time.join(" · ")]];
   const rows = candidates.map(({ selection_score, text, title }) => ({
     cells: [percent(selection_score), text.length > 220 ? `${text.slice(0, 220)}…` : text, title],

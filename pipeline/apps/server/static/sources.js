@@ -2,8 +2,10 @@
 
 import { call, session } from "./api.js";
 import { $, ask, count, fill, make, say, showSide } from "./dom.js";
+import { prepareFor } from "./viewer.js";
 
 const PAGE_SIZE = 60;
+const TYPING_MS = 120;
 const KINDS = { url: "Web", upload: "Uploaded", file: "File" };
 
 const ticked = new Map(); // names, by id
@@ -11,6 +13,7 @@ let state = null;
 let limit = PAGE_SIZE;
 let total = 0;
 let listing = null;
+let typing = 0;
 let queue = Promise.resolve();
 let step = ""; // what this page is waiting for
 
@@ -19,7 +22,7 @@ export const chosen = () => ({ sources: [...ticked.keys()], since: $("since").va
 
 function showScope() {
   const { since, until } = chosen();
-  const all = total > 1 ? `all ${count(total, "source")}` : "1 source";
+  const all = `${total > 2 ? "all " : ""}${count(total, "source")}`;
   const which = ticked.size === 1 ? [...ticked.values()][0] : ticked.size ? count(ticked.size, "source") : all;
   const dates = [since && `from ${since}`, until && `to ${until}`].filter(Boolean).join(" ");
   const caveat = state?.is_verified === false ? " Replies are not checked against them." : "";
@@ -27,7 +30,7 @@ function showScope() {
   $("clear-scope").hidden = !ticked.size && !dates;
 }
 
-export function clearScope() {
+function clearScope() {
   ticked.clear();
   $("since").value = $("until").value = "";
   for (const box of $("sources").querySelectorAll("input")) box.checked = false;
@@ -59,12 +62,13 @@ function drawSource(source) {
   return make("li", make("label", box, about), !state.is_fixed && remove);
 }
 
-export async function listSources() {
+async function listSources() {
   listing?.abort();
   listing = new AbortController();
   const found = await call("GET", "sources", { query: { words: $("find").value, limit }, signal: listing.signal });
   const focused = $("sources").contains(document.activeElement) && document.activeElement.id;
   total = found.total;
+  prepareFor(found.sources.map(({ name }) => name));
   fill($("sources"), found.sources.map(drawSource));
   if (focused) $(focused)?.focus();
   say($("source-count"), total ? total.toLocaleString("en") : "");
@@ -179,7 +183,11 @@ $("add-url").onsubmit = (event) => {
   change([["Fetching the address", "POST", "sources", { json: { url } }]]);
 };
 $("refresh").onclick = () => change([["Refreshing", "POST", "sources/refresh"]]);
-$("find").oninput = () => ((limit = PAGE_SIZE), listSources());
+$("find").oninput = () => {
+  limit = PAGE_SIZE;
+  clearTimeout(typing);
+  typing = setTimeout(listSources, TYPING_MS);
+};
 $("more").onclick = () => ((limit += 4 * PAGE_SIZE), listSources());
 $("since").onchange = $("until").onchange = showScope;
 $("clear-scope").onclick = () => (clearScope(), $("message").focus());

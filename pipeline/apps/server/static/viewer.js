@@ -6,10 +6,18 @@ import { drawTable, whereabouts } from "./reply.js";
 
 let opener = null;
 let request = null;
+let isPrepared = false;
+
+/** Starts the server's PDF renderer at the first sight of a PDF, so that it is ready for a click. */
+export function prepareFor(names) {
+  if (isPrepared || !names.some((name) => /\.pdf$/i.test(name))) return;
+  isPrepared = true;
+  call("POST", "viewer");
+}
 
 function drawBlock(block) {
   if (block.kind === "table") return drawTable(block);
-  const [before, quote, after] = block.parts;
+  const [before, quote, after] = block.parts.map((part) => (block.kind === "list" ? part.replace(/^( *)[-*] /gm, "$1• ") : part));
   const tag = block.kind === "code" ? "pre" : `p.${block.kind}`;
   return make(tag, { dir: "auto" }, before, quote && make("mark", quote), after);
 }
@@ -67,6 +75,7 @@ async function load(path, page) {
     fill($("document"), make("p.notice.bad", error.message));
   }
   $("viewer").hidden = false;
+  opener.scrollIntoView({ block: "nearest" }); // the chat has just become narrower
   updateCover();
   showQuote();
   if (!page) $("viewer").focus({ preventScroll: true });
