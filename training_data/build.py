@@ -35,7 +35,9 @@ def main(folder: Path, out: Path, rows_only: bool) -> None:
         from pipeline.training import recipes
         from pipeline.training.options import TrainingOptions
 
-        recipes.train("selector", training, out / "selector", TrainingOptions(validation=validation, resume=True))
+        recipes.train(
+            "selector", training, out / "selector", TrainingOptions(validation=validation, resume=True)
+        )
 
 
 if __name__ == "__main__":

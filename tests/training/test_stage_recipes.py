@@ -14,9 +14,9 @@ from pipeline.loading import load_chatbot
 from pipeline.settings import SHIPPED_WEIGHTS, Settings
 from pipeline.training import joint
 from pipeline.training.options import TrainingOptions
-from pipeline.training.selector.questions import pose_questions
 from pipeline.training.recipes import train
 from pipeline.training.rows import hold_out, read_rows
+from pipeline.training.selector.questions import pose_questions
 
 TOWNS = ["Arden", "Brill", "Corve", "Dunmore", "Elvet", "Fowey", "Garth", "Hythe"]
 

@@ -124,7 +124,8 @@ def _span_around(passage: Passage, units: list[_Unit], anchor: int, fresh: list[
         fitting = [
             each
             for each in neighbours
-            if shares[each] > DOUBTFUL and words + units[each].words <= (most if shares[each] > LIKELY else room)
+            if shares[each] > DOUBTFUL
+            and words + units[each].words <= (most if shares[each] > LIKELY else room)
         ]
         if not fitting:
             break
