@@ -17,7 +17,7 @@ from pipeline.stages.retriever import Forgiving
 from pipeline.stages.verifier import Verdict
 
 # The one threshold: below this chance of answering, the turn declines. docs/quality.md shows the trade.
-LEAST_PROBABILITY = 0.3
+LEAST_PROBABILITY = 0.4
 NEAREST = 3
 
 

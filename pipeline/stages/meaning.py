@@ -16,11 +16,11 @@ class Meaning:
     def __init__(self, tokenizer: Tokenizer, embed: Callable[..., np.ndarray]) -> None:
         """`embed` turns token ids and their mask, both (B, T), into vectors (B, T, E)."""
         self.tokenizer, self.embed = tokenizer, embed
-        self._direction = lru_cache(TEXTS_REMEMBERED)(self._find_direction)
+        self.direction = lru_cache(TEXTS_REMEMBERED)(self._find_direction)
 
     def likeness(self, text: str, others: Sequence[str]) -> np.ndarray:
         """The cosine between the text and each of the others."""
-        return np.array([self._direction(text) @ self._direction(other) for other in others], dtype=float)
+        return np.array([self.direction(text) @ self.direction(other) for other in others], dtype=float)
 
     def _find_direction(self, text: str) -> np.ndarray:
         # One text a run, since in 8 bits its vector would depend on the rest of a batch.

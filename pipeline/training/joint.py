@@ -153,4 +153,4 @@ def train_joint(training: list[Row], validation: list[Row], out: Path, options: 
     if PartialState().is_main_process:
         reader, skipped = Path("selector", "reader"), shutil.ignore_patterns("resume.*", "metrics.*")
         shutil.copytree(start / reader, out / reader, ignore=skipped, dirs_exist_ok=True)
-    calibrate(pose_questions(training, validation)[1], out / "selector")
+    calibrate(training, pose_questions(training, validation)[1], out / "selector")

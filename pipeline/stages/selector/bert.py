@@ -23,7 +23,7 @@ from pipeline.stages.selector.inputs import (
 )
 from pipeline.stages.selector.shortlist import shortlist
 from pipeline.stages.selector.signals import WordSignals
-from pipeline.stages.selector.spans import Marked, mark_spans
+from pipeline.stages.selector.spans import MOST_WORDS, Marked, mark_spans
 from pipeline.stages.words import coverage
 
 # Each model goes only as far down its list as it must.
@@ -31,6 +31,8 @@ RANKED_AT_A_TIME = 4
 RANKED_ENOUGH = 3.5  # a logit that spares ranking the rest
 PASSAGES_READ = 3
 PASSAGE_MARGIN = 3.0  # in logits behind the best passage
+# A sentence too many costs the user less than one too few, so there is room for a multiple of the expected words.
+ROOM, LEAST_ROOM = 2.0, 46
 
 Signals = dict[str, float]
 
@@ -41,6 +43,7 @@ class BertSelector:
     reader: Encoder
     meaning: Meaning
     calibration: Mapping[str, float]  # a weight for each signal; their sum is log-odds of a right answer
+    lengths: Sequence[float]  # from a query's meaning to the log of its answer's words; the intercept is last
 
     def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
         spans = [
@@ -104,15 +107,20 @@ class BertSelector:
         pairs = [Pair(reader_query(request), passage_subject(each), each.text) for each in passages]
         encodings = encode_pairs(self.reader.tokenizer, pairs)
         is_stale = partial(was_said, request.turns if request.wants_new else ())
-        found = []
+        room, found = self._room(request), []
         for passage, pair, encoding, logits in zip(
             passages, pairs, encodings, self.reader(encodings), strict=True
         ):
             positions, offsets = text_tokens(encoding, pair)
             found.append(
-                mark_spans(passage, logits[positions], offsets, float(logits[0, :2].sum()), is_stale)
+                mark_spans(passage, logits[positions], offsets, float(logits[0, :2].sum()), is_stale, room)
             )
         return found
+
+    def _room(self, request: Request) -> float:
+        """How many words an explanation may take. "How do I…" calls for more than "Is it…"."""
+        expected = math.exp(np.append(self.meaning.direction(ranker_query(request)), 1) @ self.lengths)
+        return float(np.clip(ROOM * expected, LEAST_ROOM, MOST_WORDS))
 
 
 def _agree(marked: Marked, other: Marked) -> bool:

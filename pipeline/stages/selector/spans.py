@@ -13,15 +13,13 @@ from pipeline.stages.words import WORD, count_words, one_line
 
 SPANS_PER_PASSAGE = 3
 LEAST_SHARE = -5.0  # in log-odds behind the passage's best unit
-SHORT_ANSWER_WORDS = 12
+SHORT_ANSWER_TOKENS = 18
+IS_FACT = 0.15  # the chance of a short answer, from which one sentence will do
 WHOLE_SENTENCE_SHARE = 0.75  # an answer this long says "this sentence", not "these words"
 RIVAL_MARGIN = 3.0  # in logits, behind the best answer
-LIKELY = 0.6  # of the best unit's membership: such a neighbour is part of the answer
-MOST_WORDS = 110
-# A sentence too many costs the user less than one too few, so an explanation is filled up with doubtful
-# neighbours, to a multiple of the length that the reader expects.
-ROOM, ROOM_IN_WORDS = 2.0, (48, 76)
-DOUBTFUL = 0.02
+LIKELY = 0.6  # a neighbour with this chance of membership is part of the answer
+MOST_WORDS = 78  # of prose; lists and code come whole, however long
+DOUBTFUL = 0.01  # such a neighbour fills up an explanation, as far as there is room
 FOLLOWING = 1.5  # what comes after goes on with the answer; what comes before is often another matter
 
 
@@ -39,7 +37,8 @@ class Marked:
 class _Unit:
     offsets: Offsets
     words: float
-    answer: Offsets  # the best that starts in it
+    answer: Offsets  # the best short one in it
+    is_short: float  # the chance that an answer which starts in it is short
     rival: Offsets | None
     margin: float
     mass: float  # the log of the summed odds of the answers that start in it
@@ -52,8 +51,9 @@ def mark_spans(
     offsets: np.ndarray,
     no_answer: float,
     is_stale: Callable[[str], bool],
+    room: float,
 ) -> list[Marked]:
-    """Likeliest first. `logits` is (T, 3), for start, end and membership; `offsets` is (T, 2)."""
+    """Likeliest first. `logits` (T, 3) are start, end, membership; `offsets` is (T, 2); `room` is in words."""
     units = _read_units(passage, logits, offsets, no_answer)
     text, total = passage.text, np.logaddexp.reduce([unit.mass for unit in units])
     scores = np.array([unit.mass - total + np.log(unit.membership) for unit in units])
@@ -67,7 +67,7 @@ def mark_spans(
         if len(marks) == SPANS_PER_PASSAGE or scores[anchor] < scores[anchors[0]] + LEAST_SHARE:
             break
         if not any(_overlap(unit.offsets, marked.span.offsets) for marked in marks):
-            span = _span_around(passage, units, anchor, fresh)
+            span = _span_around(passage, units, anchor, fresh, room)
             inside = [each for each in units if _overlap(each.offsets, span.offsets)]
             share = float(np.logaddexp.reduce([each.mass for each in inside]) - total)
             margin, membership = max(each.margin for each in inside), max(each.membership for each in inside)
@@ -89,10 +89,15 @@ def _read_units(passage: Passage, logits: np.ndarray, offsets: np.ndarray, no_an
         if not len(firsts := np.flatnonzero(owners == place)):
             continue
         own = scores[firsts]  # (F, T)
-        row, last = np.unravel_index(own.argmax(), own.shape)
-        first, best = firsts[row], float(own.max())
-        is_apart = ((positions < first) | (firsts[:, None] > last)) & (owners == place)
-        others = np.where(is_apart, own, -np.inf)
+        best, odds = float(own.max()), np.exp(own - own.max())
+        length = positions - firsts[:, None] + 1  # (F, T)
+        fits = (length <= min(SHORT_ANSWER_TOKENS, max(1, WHOLE_SENTENCE_SHARE * len(firsts)))) & (
+            owners == place
+        )
+        short = np.where(fits, own, -np.inf)
+        row, last = np.unravel_index(short.argmax(), short.shape)
+        first = firsts[row]
+        others = np.where((positions < first) | (firsts[:, None] > last), short, -np.inf)
         row, other_last = np.unravel_index(others.argmax(), others.shape)
         rival = (max(start, int(offsets[firsts[row], 0])), int(offsets[other_last, 1]))
         units.append(
@@ -100,9 +105,10 @@ def _read_units(passage: Passage, logits: np.ndarray, offsets: np.ndarray, no_an
                 (start, end),
                 count_words(passage.text[start:end]),
                 answer=(max(start, int(offsets[first, 0])), int(offsets[last, 1])),
-                rival=rival if others.max() > best - RIVAL_MARGIN else None,
+                is_short=float(odds[fits].sum() / odds.sum()),
+                rival=rival if others.max() > short.max() - RIVAL_MARGIN else None,
                 margin=best - no_answer,
-                mass=best + float(np.log(np.exp(own - best).sum())),
+                mass=best + float(np.log(odds.sum())),
                 membership=float((1 / (1 + np.exp(-logits[firsts, 2]))).mean()),
             )
         )
@@ -112,40 +118,34 @@ def _read_units(passage: Passage, logits: np.ndarray, offsets: np.ndarray, no_an
     return units
 
 
-def _span_around(passage: Passage, units: list[_Unit], anchor: int, fresh: list[bool]) -> Span:
+def _span_around(passage: Passage, units: list[_Unit], anchor: int, fresh: list[bool], room: float) -> Span:
     text, unit = passage.text, units[anchor]
-    answer = _short_answer(text, unit.offsets, unit.answer)
+    answer = _whole_words(text, unit.offsets, unit.answer) if unit.is_short > IS_FACT else ""
     first = last = anchor
     words = unit.words
-    shares = [each.membership / unit.membership for each in units]
-    expected = sum(min(1, share) * each.words for share, each in zip(shares, units, strict=True))
-    most, room = (MAX_QUOTE_WORDS, 0) if answer else (MOST_WORDS, np.clip(ROOM * expected, *ROOM_IN_WORDS))
+    chances = [each.membership for each in units]
+    most, room = (MAX_QUOTE_WORDS, 0) if answer else (MOST_WORDS, room)
     while neighbours := [each for each in (last + 1, first - 1) if 0 <= each < len(units) and fresh[each]]:
         fitting = [
             each
             for each in neighbours
-            if shares[each] > DOUBTFUL
-            and words + units[each].words <= (most if shares[each] > LIKELY else room)
+            if chances[each] > DOUBTFUL
+            and words + units[each].words <= (most if chances[each] > LIKELY else room)
         ]
         if not fitting:
             break
-        chosen = max(fitting, key=lambda each: shares[each] * FOLLOWING ** (each > anchor))
+        chosen = max(fitting, key=lambda each: chances[each] * FOLLOWING ** (each > anchor))
         first, last, words = min(first, chosen), max(last, chosen), words + units[chosen].words
     offsets = complete_blocks(passage, (units[first].offsets[0], units[last].offsets[1]), bool(answer))
     if not answer:
         return Span(passage, offsets)
     if offsets == unit.offsets and not Span(passage, offsets).has_structure:
         offsets = shorten(text, offsets, unit.answer)
-    rival = _short_answer(text, offsets, unit.rival) if unit.rival else ""
+    rival = _whole_words(text, offsets, unit.rival) if unit.rival else ""
     return Span(passage, offsets, answer, rival)
 
 
-def _short_answer(text: str, sentence: Offsets, answer: Offsets) -> str:
-    """Empty unless it is a few words within the sentence."""
-    # Tokens are parts of words, and half a name or number is a wrong one.
+def _whole_words(text: str, sentence: Offsets, answer: Offsets) -> str:
+    """Tokens are parts of words, and half a name or number is a wrong one."""
     words = [match.span() for match in WORD.finditer(text, *sentence) if _overlap(match.span(), answer)]
-    is_part = answer[1] - answer[0] <= WHOLE_SENTENCE_SHARE * (sentence[1] - sentence[0])
-    if not (words and is_part and answer[1] <= sentence[1]):
-        return ""
-    whole = one_line(text[min(answer[0], words[0][0]) : max(answer[1], words[-1][1])])
-    return whole if count_words(whole) <= SHORT_ANSWER_WORDS else ""
+    return one_line(text[min(answer[0], words[0][0]) : max(answer[1], words[-1][1])]) if words else ""

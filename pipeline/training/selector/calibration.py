@@ -16,9 +16,11 @@ from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.formats import SELECTOR
 from pipeline.stages.evidence import Span
 from pipeline.stages.selector.bert import BertSelector, Signals
+from pipeline.training.rows import Row
+from pipeline.training.selector.lengths import fit_lengths
 from pipeline.training.selector.questions import Question
 
-MAX_QUESTIONS = 1500
+MAX_QUESTIONS = 1100
 # How often a question is asked without its passage, without its whole subject, and without any titles.
 WITHOUT_PASSAGE = 0.1
 WITHOUT_SUBJECT = 0.06
@@ -99,9 +101,12 @@ def fit_weights(trials: Sequence[Trial]) -> dict[str, float]:
     return {name: round(weight, 4) for name, weight in zip(candidates[0][0], weights.tolist(), strict=True)}
 
 
-def calibrate(questions: Sequence[Question], folder: Path) -> None:
+def calibrate(rows: Sequence[Row], questions: Sequence[Question], folder: Path) -> None:
     """`questions` must be ones that the folder's ranker and reader weren't trained on."""
     if PartialState().is_main_process:
         ranker = load_encoder(str(folder / "ranker"), "classification")
-        selector = BertSelector(ranker, load_encoder(str(folder / "reader"), "reading"), load_meaning(), {})
-        SELECTOR.write(folder, {"weights": fit_weights(list(run_trials(selector, questions)))})
+        reader, lengths = load_encoder(str(folder / "reader"), "reading"), fit_lengths(rows, load_meaning())
+        selector = BertSelector(ranker, reader, load_meaning(), {}, lengths)
+        SELECTOR.write(
+            folder, {"weights": fit_weights(list(run_trials(selector, questions))), "lengths": lengths}
+        )

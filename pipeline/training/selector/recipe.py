@@ -35,4 +35,4 @@ def train_selector(training: list[Row], validation: list[Row], out: Path, option
     questions = pose_questions(training, validation)
     for part in EXAMPLES:
         train_part(part, *draw_examples(part, *questions, options.seed), out, options)
-    calibrate(questions[1], out)
+    calibrate(training, questions[1], out)
