@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import BrowserContext, sync_playwright
 from reportlab.pdfgen.canvas import Canvas
 
 from knowledge import default_directory, ingest
@@ -57,14 +57,15 @@ def write_sources(folder: Path, count: int) -> None:
     manual.save()
 
 
-def visit(browser: Browser, address: str) -> dict[str, float]:
-    """Milliseconds, in a new profile with nothing cached."""
+def visit(browser: BrowserContext, address: str) -> dict[str, float]:
+    """Milliseconds, in a new tab. The server lets nothing be cached."""
     page = browser.new_page()
     page.add_init_script(WATCH)
-    time.sleep(0.5)  # for the browser's new process to settle
+    time.sleep(1.5)  # for the new tab's process to settle
     page.goto(address)
     page.wait_for_function("() => seen.usable && seen.listed")
     page.fill("#message", QUESTION)
+    time.sleep(0.5)  # typing
     page.keyboard.press("Enter")
     page.wait_for_function("() => seen.reply")
     talk = page.evaluate("JSON.parse(sessionStorage.talk).id")
@@ -73,7 +74,7 @@ def visit(browser: Browser, address: str) -> dict[str, float]:
     page.locator(".place").first.click()
     page.wait_for_function("() => seen.page")
     seen = page.evaluate("seen")
-    page.context.close()
+    page.close()
     return {
         "usable": seen["usable"],
         "sources listed": seen["listed"],
@@ -95,7 +96,9 @@ def main() -> None:
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 ready = next(line for line in server.stderr if line.startswith("Serving at "))
-                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                browser = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context()
+                browser.new_page()  # keeps the window open
+                time.sleep(5)  # a new window is busy with itself
                 runs = [visit(browser, ready.split()[-1].removesuffix("v1")) for _ in range(options.runs)]
             finally:
                 server.terminate()

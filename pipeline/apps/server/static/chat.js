@@ -44,6 +44,12 @@ function show({ id = null, name = null, turns = [] }) {
 
 const begin = (name) => call("POST", "talks", { json: { name: name ?? "" } });
 
+/** The server holds a conversation from its first keystroke, which spares the first message a request. */
+async function opened() {
+  const current = talk;
+  current.id ??= (await (current.opening ??= begin().finally(() => (current.opening = null)))).id;
+}
+
 export function startAfresh() {
   show({});
 }
@@ -69,7 +75,7 @@ export async function restore(isConfined) {
 }
 
 async function requestTurn(message, signal, onPiece) {
-  talk.id ??= (await begin()).id;
+  await opened();
   const post = () => call("POST", `talks/${talk.id}/turns`, { json: { message, turns_shown: talk.turns.length, ...chosen() }, signal, onPiece });
   try {
     return await post();
@@ -105,7 +111,7 @@ export async function send(message) {
       waiting.append(piece);
       element.scrollIntoView();
     });
-    const isRestarted = askedAs && askedAs !== talk.id;
+    const isRestarted = talk.turns.length > 0 && askedAs !== talk.id;
     if (isRestarted || first !== talk.turns.length || turns.length > 1) {
       show(await call("GET", `talks/${talk.id}`)); // it was continued elsewhere, or begun again
       if (isRestarted && !talk.name) showProblem("The server was restarted, so this is a new conversation.");
@@ -137,6 +143,7 @@ $("message").onkeydown = (event) => {
   event.preventDefault();
   send($("message").value);
 };
+$("message").oninput = opened;
 $("stop").onclick = stop;
 $("new").onclick = () => (startAfresh(), $("message").focus());
 $("keep").onclick = () => ask({
