@@ -11,7 +11,6 @@ from knowledge import IngestReport, Progress, UserError
 from knowledge.paths import ancestors, is_url, is_within
 from knowledge.storage.writer import KnowledgeBaseBusy
 from pipeline.api import Groundchat
-from pipeline.apps.terminal.output import explain, tell
 
 URL_SECONDS = 15 * 60
 
@@ -27,10 +26,19 @@ class _Stopped(BaseException):
 
 
 class Watcher:
-    """Watches until `close`. An app that makes changes of its own passes `apply`, to have them take turns."""
+    """Watches until `close`, and tells each failure once.
 
-    def __init__(self, groundchat: Groundchat, apply: Callable[[Change], IngestReport] | None = None) -> None:
+    An app that makes changes of its own passes `apply`, to have them take turns.
+    """
+
+    def __init__(
+        self,
+        groundchat: Groundchat,
+        tell: Callable[[str], None],
+        apply: Callable[[Change], IngestReport] | None = None,
+    ) -> None:
         self._groundchat = groundchat
+        self._tell = tell
         self._apply = apply or (lambda change: change(lambda _: None))
         self._own_folder = str(groundchat.directory.resolve())
         self._pending: set[str] = set()
@@ -50,7 +58,7 @@ class Watcher:
                 try:
                     self._follow(self._roots())
                 except Exception as error:  # such as the system's limit on watches
-                    self._tell_once(f"--watch: {explain(error)}")
+                    self._tell_once(f"--watch: {error}")
                     self._stop.wait(_RETRY_SECONDS)
 
     def _roots(self) -> dict[str, bool]:
@@ -129,7 +137,7 @@ class Watcher:
         except KnowledgeBaseBusy:
             raise
         except (UserError, OSError) as error:
-            self._tell_once(f"--watch: {explain(error)}")
+            self._tell_once(f"--watch: {error}")
         self._pending.clear()
         return report
 
@@ -140,4 +148,4 @@ class Watcher:
     def _tell_once(self, message: str) -> None:
         if message not in self._told:
             self._told.add(message)
-            tell(message)
+            self._tell(message)

@@ -17,7 +17,7 @@ def eventually(condition):
 
 def test_folders_and_files_are_followed(office, documents, tmp_path):
     (documents / "early.txt").write_text("Walruses came before the watch began.")
-    with contextlib.closing(watching.Watcher(office)):
+    with contextlib.closing(watching.Watcher(office, print)):
         eventually(lambda: office.search("walruses"))
         with writer_lock(office.directory, 30):  # another writer only delays it
             (documents / "inner").mkdir()

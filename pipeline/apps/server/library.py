@@ -17,7 +17,7 @@ from knowledge import Filters, IngestReport, Progress, SourceSummary, UserError,
 from knowledge.paths import is_url, matching_paths
 from knowledge.storage.permissions import make_folder
 from pipeline.api import Groundchat
-from pipeline.apps.terminal.output import printable_line
+from pipeline.apps.terminal.output import printable_line, tell
 from pipeline.apps.watching import Change, Watcher
 from pipeline.filters import parse_filters
 
@@ -49,7 +49,7 @@ class Library:
         self._is_shared = is_shared
         self._uploads = groundchat.directory.resolve() / UPLOADS
         self._changing = threading.Lock()
-        self._watcher = Watcher(groundchat, self._apply) if watch else None
+        self._watcher = Watcher(groundchat, tell, self._apply) if watch else None
 
     def close(self) -> None:
         if self._watcher:

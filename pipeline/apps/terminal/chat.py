@@ -45,7 +45,7 @@ def run_chat(
             tell("To use your own documents, type /add PATH, or run `groundchat ingest PATH`.")
         check_filters(chat.groundchat, chat.filters)
         if watch:
-            watching.callback(Watcher(groundchat if chat.is_demo else chat.groundchat).close)
+            watching.callback(Watcher(groundchat if chat.is_demo else chat.groundchat, tell).close)
         if sys.stdin.isatty():
             _talk_on_terminal(chat, as_json)
             return 0
