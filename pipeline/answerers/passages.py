@@ -56,7 +56,9 @@ def _select(request: Request, hits: list[Hit], stages: Stages) -> Evidence:
     with stages.timed("select"):
         hits = about_the_named_subject(request, hits)
         spans = newest_first(stages.selector.select(request, hits)).spans if hits else ()
-        return Evidence((*(with_continuation(span, stages.surroundings) for span in spans[:1]), *spans[1:]))
+        if not spans or request.intent == "polar":  # a yes or no needs no whole procedure
+            return Evidence(spans)
+        return Evidence((with_continuation(spans[0], stages.surroundings), *spans[1:]))
 
 
 def answers(evidence: Evidence) -> bool:

@@ -1,6 +1,6 @@
 """Answers questions about tables by running programs over them, after Pasupat and Liang (2015).
 
-reading     which table is meant, and a sample of its rows
+choosing    which table is meant, and a sample of its rows
 mentions    where the message names its columns and cells, numbers and dates
 candidates  the programs that those allow (their filters are in conditions)
 ranking     the likeliest of them, by the network
@@ -17,7 +17,7 @@ from pipeline.answerers import passages
 from pipeline.answerers.protocol import Stages
 from pipeline.answerers.tables.programs import Context
 from pipeline.answerers.tables.ranking import load_ranker
-from pipeline.answerers.tables.reading import Focus, Reading, TableReader, passage_stems
+from pipeline.answerers.tables.choosing import Focus, TableParse, TableReader, passage_stems
 from pipeline.answerers.tables.sql import TooBroad
 from pipeline.answerers.tables.tokens import content_stems
 from pipeline.answerers.tables.wording import Wording
@@ -29,6 +29,8 @@ from pipeline.stages.retriever import Retriever
 MAX_CITATIONS = 5
 _TABLES_LISTED = 200  # any others are found by search
 _TURNS_READ_AGAIN = 3
+_ACCOUNTED_FOR = 0.75  # of a message's words
+_CAPTIONS = 2  # passages that a spreadsheet may have beside its rows
 
 
 def answer(request: Request, stages: Stages) -> Reply | None:
@@ -37,12 +39,15 @@ def answer(request: Request, stages: Stages) -> Reply | None:
         return None
     reader = TableReader(store, tables, request.filters, request.today)
     with stages.timed("select"):
-        readings, prose = reader.read(request.message, _focus(request.turns, store, reader))
-    if not readings or (readings[0].parse.elsewhere > 0.5 and not _sums_up_a_column(readings[0])):
+        parses, prose = reader.read(request.message, _focus(request.turns, store, reader))
+    if not parses or (parses[0].parse.elsewhere > 0.5 and not _sums_up_a_column(parses[0])):
         return None
-    best, is_sure = readings[0], _is_sure(readings[0])
+    best, is_sure = parses[0], _is_sure(parses[0])
     if request.intent == "catalogue" and not (is_sure and best.parse.follows_on):
         return None  # "List them" means the documents, unless rows were just spoken of
+    is_unasked_verdict = best.parse.program.operation.kind == "exists" and request.intent != "polar"
+    if is_unasked_verdict or _is_beside_the_point(best, store):
+        return None
     if not is_sure and best.parse.lookup > (1 - best.parse.elsewhere) / 2 and not _sums_up_a_column(best):
         return None  # one row can answer, so a search may find it
     if stages.retriever and prose and (not is_sure or _prose_fits_better(best, prose)):
@@ -53,7 +58,7 @@ def answer(request: Request, stages: Stages) -> Reply | None:
             return reply
     if not is_sure:
         return _decline(request, best, store, "no program for the table is likely enough")
-    is_contested = any(_is_sure(other) and other.worth > best.worth - 0.3 for other in readings[1:])
+    is_contested = any(_is_sure(other) and other.worth > best.worth - 0.3 for other in parses[1:])
     try:
         with stages.timed("generate"):
             return _compute(request, best, store, is_contested)
@@ -71,31 +76,42 @@ class _WithoutRows:
         return [hit for hit in self.retriever.retrieve(request) if hit.passage.table_id is None]
 
 
-def _is_sure(reading: Reading) -> bool:
-    return reading.parse.probability >= load_ranker().threshold
+def _is_sure(parsed: TableParse) -> bool:
+    return parsed.parse.probability >= load_ranker().threshold
 
 
-def _sums_up_a_column(reading: Reading) -> bool:
+def _sums_up_a_column(parsed: TableParse) -> bool:
     """As "the total amount for X" does, even if the table has no X."""
-    operation, mentions = reading.parse.program.operation, reading.parse.mentions
+    operation, mentions = parsed.parse.program.operation, parsed.parse.mentions
     if operation.kind not in ("aggregate", "group", "top group") or operation.measure is None:
         return False
     return bool(mentions.naming[operation.measure].max() > 0.7)
 
 
-def _prose_fits_better(reading: Reading, prose: Sequence[Passage]) -> bool:
-    stems = content_stems(reading.parse.mentions.tokens)
+def _is_beside_the_point(parsed: TableParse, store: KnowledgeBase) -> bool:
+    """A table within a manual shares words with many questions. It keeps only those that it accounts for."""
+    parse, table = parsed.parse, parsed.sample.table
+    share = parse.explained / max(1, len(content_stems(parse.mentions.tokens)))
+    if parse.follows_on or (share >= _ACCOUNTED_FOR and (_is_sure(parsed) or _sums_up_a_column(parsed))):
+        return False
+    document = next(map(store.document_of, store.passages([table.id])), None)
+    is_within_prose = document is not None and document.passage_count > table.row_count + _CAPTIONS
+    return is_within_prose and share < 1
+
+
+def _prose_fits_better(parsed: TableParse, prose: Sequence[Passage]) -> bool:
+    stems = content_stems(parsed.parse.mentions.tokens)
     shared = max(len(stems & passage_stems(passage)) for passage in prose)
-    return shared > reading.parse.explained and not reading.parse.follows_on
+    return shared > parsed.parse.explained and not parsed.parse.follows_on
 
 
-def _compute(request: Request, reading: Reading, store: KnowledgeBase, is_contested: bool) -> Reply:
-    program, result, focus = reading.run()
-    table, probability = focus.table, reading.parse.probability
+def _compute(request: Request, parsed: TableParse, store: KnowledgeBase, is_contested: bool) -> Reply:
+    program, result, focus = parsed.run()
+    table, probability = focus.table, parsed.parse.probability
     if program.operation.kind == "difference" and result.figure is None:
-        return _decline(request, reading, store, "there are not two things to compare")
+        return _decline(request, parsed, store, "there are not two things to compare")
     name = " › ".join(dict.fromkeys(filter(None, (table.title, table.name))))
-    wording = Wording(program, result, reading.sample, name if is_contested else "")
+    wording = Wording(program, result, parsed.sample, name if is_contested else "")
     return Reply(
         wording.text(),
         "computed",
@@ -106,13 +122,13 @@ def _compute(request: Request, reading: Reading, store: KnowledgeBase, is_contes
     )
 
 
-def _decline(request: Request, reading: Reading, store: KnowledgeBase, why: str) -> Reply:
-    table = reading.sample.table
+def _decline(request: Request, parsed: TableParse, store: KnowledgeBase, why: str) -> Reply:
+    table = parsed.sample.table
     columns = ", ".join(filter(None, table.columns[:12])) + " and more" * (len(table.columns) > 12)
     return Reply(
         f"I couldn't work that out from {table.title}. Try naming its columns: {columns}.",
         "abstained",
-        trace=Trace(request.message, confidence=reading.parse.probability, verdict=why),
+        trace=Trace(request.message, confidence=parsed.parse.probability, verdict=why),
         nearest=_cite(store, [table.id]),
     )
 
@@ -138,9 +154,9 @@ def _focus(turns: Sequence[Turn], store: KnowledgeBase, reader: TableReader) -> 
             break
         unread.append(turn)
     for turn in reversed(unread):
-        readings, _ = reader.read(turn.message, focus)
+        parses, _ = reader.read(turn.message, focus)
         try:
-            focus = readings[0].run()[2] if readings and _is_sure(readings[0]) else None
+            focus = parses[0].run()[2] if parses and _is_sure(parses[0]) else None
         except TooBroad:
             focus = None
     return focus

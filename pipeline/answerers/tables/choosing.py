@@ -34,7 +34,7 @@ class Focus(NamedTuple):
     passages: Sequence[int] = ()  # a few of its rows, so that the next sample holds them
 
 
-class Reading(NamedTuple):
+class TableParse(NamedTuple):
     parse: Parse
     sample: Sample
     query: Query
@@ -58,7 +58,7 @@ class TableReader:
     ) -> None:
         self._store, self._tables, self._filters, self._today = knowledge_base, tables, filters, today
 
-    def read(self, message: str, focus: Focus | None) -> tuple[list[Reading], list[Passage]]:
+    def read(self, message: str, focus: Focus | None) -> tuple[list[TableParse], list[Passage]]:
         """The message read against the likeliest tables, best first; and the prose that a search finds."""
         if not (tokens := tokenize(message)):
             return [], []
@@ -67,11 +67,11 @@ class TableReader:
             found[hit.passage.table_id].append(hit.passage)
         prose = found.pop(None, [])
         earlier = [focus.table] if focus and self._is_allowed(focus.table) else []
-        readings = [
+        parses = [
             self._read(message, table, found[table.id], focus if table in earlier else None)
             for table in dict.fromkeys([*earlier, *self._likeliest(tokens, found)])
         ]
-        return sorted(readings, key=lambda reading: -reading.worth), prose
+        return sorted(parses, key=lambda each: -each.worth), prose
 
     def _is_allowed(self, table: StoredTable) -> bool:
         own_file = replace(self._filters, sources=self._filters.sources or [table.source])
@@ -91,7 +91,7 @@ class TableReader:
         ranked = sorted((table for table in fit if table.row_count), key=lambda table: -fit[table])
         return [table for table in ranked[:_TABLES_READ] if fit[table] > _LEAST_FIT or len(fit) == 1]
 
-    def _read(self, message: str, table: StoredTable, rows: list[Passage], focus: Focus | None) -> Reading:
+    def _read(self, message: str, table: StoredTable, rows: list[Passage], focus: Focus | None) -> TableParse:
         query = functools.partial(self._store.query_table, table)
         sample = _sample(table, query, ())
         if not sample.is_whole:
@@ -100,7 +100,7 @@ class TableReader:
         parse = load_ranker().parse(message, sample, query, focus.context if focus else None, self._today)
         # Each table's probabilities are blind to the others, so the words that it explains weigh most.
         worth = 0.8 * parse.explained + parse.probability * (1 + parse.follows_on) - parse.elsewhere / 2
-        return Reading(parse, sample, query, worth + 0.1 * bool(focus))
+        return TableParse(parse, sample, query, worth + 0.1 * bool(focus))
 
     def _rows_holding(self, message: str, sample: Sample) -> list[int]:
         """Rows for the words that the sample lacks, which the search index finds without a scan."""
