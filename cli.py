@@ -26,8 +26,8 @@ from pipeline.apps.options import (
     training_options,
     turn_options,
 )
+from pipeline.apps.output import explain, tell
 from pipeline.apps.terminal import library, notebooks
-from pipeline.apps.terminal.output import explain, tell
 from pipeline.settings import Settings
 from pipeline.training.options import TrainingOptions
 

@@ -106,7 +106,7 @@ def load_selector(name: str) -> Selector:
         load_encoder(str(folder / "reader"), "reading"),
         load_meaning(),
         config["weights"],
-        config["lengths"],
+        config["probes"],
     )
 
 

@@ -18,7 +18,7 @@ from knowledge.sentences import sentence_spans
 from pipeline.stages.words import coverage, one_line
 from training_data.false_claims import false_claim
 from training_data.policies import policy_documents
-from training_data.public_rows import LABELS, Document, Record, _json_lines, _row
+from training_data.public_rows import LABELS, Document, Record, dialogue_row, json_lines
 
 ALTERED_REPLIES = 1700
 ALTERED_RULES = 500
@@ -34,7 +34,7 @@ _OPENERS = ("Well, ", "Yes, ", "Actually, ", "Yeah ", "According to the passage,
 
 def _claim_row(document: Document, evidence: str, claim: str, *false_claims: str) -> Record:
     labels = document.labels() | {"evidence": evidence, "candidates": list(false_claims)}
-    return _row([], evidence, claim, **labels)
+    return dialogue_row([], evidence, claim, **labels)
 
 
 def _sentences(text: str) -> list[str]:
@@ -43,11 +43,11 @@ def _sentences(text: str) -> list[str]:
 
 def written_rows(folder: Path, chance: Random) -> Iterator[Record]:
     known = policy_documents(folder)
-    for item in _json_lines(LABELS / "entailment.jsonl"):
+    for item in json_lines(LABELS / "entailment.jsonl"):
         document = known[item["document"]]
         for question in item["questions"]:
             labels = {"evidence": document.text[slice(*question["evidence"])], "verdict": question["verdict"]}
-            yield _row([], question["message"], "", **labels, **document.labels())
+            yield dialogue_row([], question["message"], "", **labels, **document.labels())
         for claim in item["claims"] * WRITTEN_CLAIM_REPEATS:
             sides = [claim["claim"]] if claim["supported"] else ["", claim["claim"]]
             yield _claim_row(document, document.text[slice(*claim["evidence"])], *sides)
@@ -55,7 +55,7 @@ def written_rows(folder: Path, chance: Random) -> Iterator[Record]:
 
 def list_rows(folder: Path, chance: Random) -> Iterator[Record]:
     """Each item stands under a heading of either sense, so that only the heading can decide."""
-    for group in _json_lines(LABELS / "list_items.jsonl"):
+    for group in json_lines(LABELS / "list_items.jsonl"):
         for item, question in group["items"].items():
             for verdict in ("yes", "no", "yes", "no"):
                 others = chance.sample([other for other in group["items"] if other != item], 2)
@@ -66,7 +66,9 @@ def list_rows(folder: Path, chance: Random) -> Iterator[Record]:
                 document = (
                     Document(title, f"{heading}:\n{text}") if leads_in else Document(title, text, heading)
                 )
-                yield _row([], question, "", evidence=document.text, verdict=verdict, **document.labels())
+                yield dialogue_row(
+                    [], question, "", evidence=document.text, verdict=verdict, **document.labels()
+                )
             says = f"{heading}: {item.lower()}."
             yield _claim_row(document, document.text, says, f"{item} is {others[0].lower()}.")
 
@@ -86,7 +88,7 @@ def faq_rows(folder: Path, chance: Random) -> Iterator[Record]:
                 [bare, bare, f"{faq['question']} {word}.", f"Q: {faq['question']} A: {bare}"]
             )
             labels = Document(place["name"].title(), text).labels()
-            yield _row([], faq["question"], "", evidence=text, verdict=word.lower(), **labels)
+            yield dialogue_row([], faq["question"], "", evidence=text, verdict=word.lower(), **labels)
 
 
 def wizard_rows(folder: Path, chance: Random) -> Iterator[Record]:
@@ -151,7 +153,7 @@ def altered_rows(rows: list[Record], chance: Random) -> Iterator[Record]:
 
 
 def main(folder: Path, row_files: list[Path], out: Path) -> None:
-    chance, given = Random(0), [row for path in row_files for row in _json_lines(path)]
+    chance, given = Random(0), [row for path in row_files for row in json_lines(path)]
     sources = {
         each.__name__: each(folder, chance) for each in (written_rows, list_rows, faq_rows, wizard_rows)
     }

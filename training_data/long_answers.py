@@ -9,8 +9,8 @@ from pathlib import Path
 
 from knowledge.sentences import sentence_spans
 from training_data import manuals
-from training_data.policies import _NOT_FOUND, _tidy, policy_documents
-from training_data.public_rows import Document, Record, _clapnq, _detokenise, _json_lines, _row
+from training_data.policies import NOT_FOUND, policy_documents, tidy
+from training_data.public_rows import Document, Record, clapnq, detokenise, dialogue_row, json_lines
 
 LEAST_MESSAGE_WORDS = 5  # shorter turns of doc2dial mostly answer the agent
 OPENING_WORDS = 60
@@ -28,19 +28,19 @@ def _covering(text: str, pieces: list[str]) -> str:
 def forum_rows(folder: Path) -> Iterator[Record]:
     """DoQA: follow-ups asked without sight of the post, a quarter of them unanswerable."""
     for path in sorted(folder.glob("doqa_cooking/*.jsonl")):
-        for dialogue in _json_lines(path):
+        for dialogue in json_lines(path):
             text, history = dialogue["text"].removesuffix("CANNOTANSWER").strip(), list[str]()
             for turn in dialogue["turns"]:
                 evidence = "" if turn["answer"] == "CANNOTANSWER" else turn["answer"].strip()
                 if not evidence or len(evidence.split()) > 2:
-                    yield _row(history, turn["question"], "", knowledge=[text], evidence=evidence)
-                history += [turn["question"], evidence or _NOT_FOUND]
+                    yield dialogue_row(history, turn["question"], "", knowledge=[text], evidence=evidence)
+                history += [turn["question"], evidence or NOT_FOUND]
 
 
 def help_page_rows(folder: Path) -> Iterator[Record]:
     """doc2dial's turns that the agent answers, rather than asks back, with the section that it drew on."""
-    documents = {item["doc_id"]: item for item in _json_lines(folder / "doc2dial/documents.jsonl")}
-    for turn in _json_lines(folder / "doc2dial/turns.jsonl"):
+    documents = {item["doc_id"]: item for item in json_lines(folder / "doc2dial/documents.jsonl")}
+    for turn in json_lines(folder / "doc2dial/turns.jsonl"):
         *earlier, last = turn["history"]
         alternates = [each["role"] for each in turn["history"]] == ["user", "agent"] * (len(earlier) // 2) + [
             "user"
@@ -55,10 +55,10 @@ def help_page_rows(folder: Path) -> Iterator[Record]:
         ):
             continue
         heading, text = _section_at(documents[turn["doc_id"]], turn["answer_start"])
-        document = Document(turn["doc_id"].partition("#")[0].partition(" | ")[0], _tidy(text), _tidy(heading))
-        if (evidence := _tidy(turn["answer"])) and evidence in document.text:
+        document = Document(turn["doc_id"].partition("#")[0].partition(" | ")[0], tidy(text), tidy(heading))
+        if (evidence := tidy(turn["answer"])) and evidence in document.text:
             history = [each["utterance"] for each in earlier[-6:]]
-            yield _row(history, last["utterance"], "", evidence=evidence, **document.labels())
+            yield dialogue_row(history, last["utterance"], "", evidence=evidence, **document.labels())
 
 
 def _section_at(document: Record, offset: int) -> tuple[str, str]:
@@ -74,26 +74,26 @@ def _section_at(document: Record, offset: int) -> tuple[str, str]:
 
 def paper_rows(folder: Path) -> Iterator[Record]:
     """Qasper's questions, asked by readers of the abstract alone."""
-    for item in _json_lines(folder / "qasper/dev.jsonl"):
+    for item in json_lines(folder / "qasper/dev.jsonl"):
         text = _CITATION_KEY.sub("", next(iter(item["evidence"]), ""))
         if evidence := _covering(
             text, [_CITATION_KEY.sub("", each) for each in item["highlighted_evidence"]]
         ):
-            yield _row([], item["text"], "", knowledge=[text], evidence=evidence)
+            yield dialogue_row([], item["text"], "", knowledge=[text], evidence=evidence)
 
 
 def list_rows(folder: Path) -> Iterator[Record]:
     """MultiSpanQA's and CLAPNQ's search queries, whose answers take several phrases or sentences."""
-    for item in _json_lines(folder / "multispanqa/valid.jsonl"):
-        words, text = item["context"], _detokenise(" ".join(item["context"]))
+    for item in json_lines(folder / "multispanqa/valid.jsonl"):
+        words, text = item["context"], detokenise(" ".join(item["context"]))
         marked = [place for place, label in enumerate(item["label"]) if label != "O"]
-        start, end = (len(_detokenise(" ".join(words[:place]))) for place in (marked[0], marked[-1] + 1))
+        start, end = (len(detokenise(" ".join(words[:place]))) for place in (marked[0], marked[-1] + 1))
         sentences = [span for span in sentence_spans(text) if span[0] < end and span[1] > start + 1]
         evidence = text[sentences[0][0] : sentences[-1][1]]
-        yield _row([], " ".join(item["question"]), "", knowledge=[text], evidence=evidence)
-    for item, document in _clapnq(folder):
-        evidence = _covering(document.text, list(map(_detokenise, item["output"][0]["selected_sentences"])))
-        yield _row([], item["input"], "", evidence=evidence, **document.labels())
+        yield dialogue_row([], " ".join(item["question"]), "", knowledge=[text], evidence=evidence)
+    for item, document in clapnq(folder):
+        evidence = _covering(document.text, list(map(detokenise, item["output"][0]["selected_sentences"])))
+        yield dialogue_row([], item["input"], "", evidence=evidence, **document.labels())
 
 
 def look_alike_rows(folder: Path) -> Iterator[Record]:
@@ -108,7 +108,7 @@ def look_alike_rows(folder: Path) -> Iterator[Record]:
                 question, first = entries[number]["question"], number - number % 6
                 message = question if named.search(question) else f"{question.rstrip('?')} at {name}?"
                 knowledge = ["\n\n".join(answers[first : first + 6])]
-                yield _row([], message, "", title=name, knowledge=knowledge, evidence=answers[number])
+                yield dialogue_row([], message, "", title=name, knowledge=knowledge, evidence=answers[number])
 
 
 def heading_rows(folder: Path) -> Iterator[Record]:
@@ -121,7 +121,9 @@ def heading_rows(folder: Path) -> Iterator[Record]:
         above, _, heading = path.rpartition(" > ")
         ends = [end for _, end in sentence_spans(text)]
         end = next((end for end in ends if len(text[:end].split()) > OPENING_WORDS), ends[-1])
-        yield _row([], heading, "", evidence=text[:end].strip(), **Document(title, text, above).labels())
+        yield dialogue_row(
+            [], heading, "", evidence=text[:end].strip(), **Document(title, text, above).labels()
+        )
 
 
 SOURCES = (forum_rows, help_page_rows, paper_rows, list_rows, look_alike_rows, heading_rows)

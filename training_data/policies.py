@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from training_data.public_rows import LABELS, Document, Record, _clapnq, _json_lines, _qed, _row
+from training_data.public_rows import LABELS, Document, Record, clapnq, dialogue_row, json_lines, qed
 
-_NOT_FOUND = "I couldn't find that in the sources."
+NOT_FOUND = "I couldn't find that in the sources."
 _REPLY_WORDS = 40
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """doc2dial has spaces before punctuation and in place of apostrophes, and numbers its links."""
     text = re.sub(r" ?\[ ?\d+ ?\]", "", text)
     text = re.sub(r"(?<=[A-Za-z]) (s|t|re|ll|ve|m|d)\b", r"'\1", text)
@@ -32,21 +32,21 @@ def _rule(snippet: str) -> Document:
 def policy_documents(folder: Path) -> dict[str, Document]:
     """Every document that the labels may name."""
     found = {
-        f"doc2dial:{number}": Document(_tidy(item["title"]), _tidy(item["text"]), _tidy(item["heading"]))
-        for number, item in enumerate(_json_lines(folder / "doc2dial/sections.jsonl"))
+        f"doc2dial:{number}": Document(tidy(item["title"]), tidy(item["text"]), tidy(item["heading"]))
+        for number, item in enumerate(json_lines(folder / "doc2dial/sections.jsonl"))
     }
     snippets = json.loads((folder / "or_sharc/id2snippet.json").read_bytes())
     found |= {f"sharc:{key}": _rule(snippet) for key, snippet in snippets.items()}
-    found |= {f"qed:{item['example_id']}": document for item, document in _qed(folder)}
-    found |= {f"clapnq:{item['id']}": document for item, document in _clapnq(folder)}
-    for item in _json_lines(LABELS / "invented_policies.jsonl"):
+    found |= {f"qed:{item['example_id']}": document for item, document in qed(folder)}
+    found |= {f"clapnq:{item['id']}": document for item, document in clapnq(folder)}
+    for item in json_lines(LABELS / "invented_policies.jsonl"):
         found[item["document"]] = Document(item["title"], item["text"], item["heading"])
     return found
 
 
 def policy_rows(folder: Path) -> Iterator[Record]:
     known = policy_documents(folder)
-    for conversation in _json_lines(LABELS / "policy_questions.jsonl"):
+    for conversation in json_lines(LABELS / "policy_questions.jsonl"):
         document = known[conversation["document"]]
         history: list[str] = []
         for turn in conversation["turns"]:
@@ -59,5 +59,5 @@ def policy_rows(folder: Path) -> Iterator[Record]:
             }
             if "verdict" in turn:
                 labels["verdict"] = turn["verdict"]
-            yield _row(history, message, "", **labels)
-            history += [message, " ".join(evidence.split()[:_REPLY_WORDS]) or _NOT_FOUND]
+            yield dialogue_row(history, message, "", **labels)
+            history += [message, " ".join(evidence.split()[:_REPLY_WORDS]) or NOT_FOUND]

@@ -44,12 +44,12 @@ class Document(NamedTuple):
         return {"title": self.title, "heading": self.heading, "knowledge": [self.text]}
 
 
-def _json_lines(path: Path) -> list[Any]:
+def json_lines(path: Path) -> list[Any]:
     with path.open(encoding="utf-8") as file:
         return [json.loads(line) for line in file]
 
 
-def _row(history: list[str], message: str, reply: str, **labels: Any) -> Record:
+def dialogue_row(history: list[str], message: str, reply: str, **labels: Any) -> Record:
     texts = [*history, message, reply]
     messages = [
         {"role": ("user", "assistant")[index % 2], "content": text} for index, text in enumerate(texts)
@@ -57,7 +57,7 @@ def _row(history: list[str], message: str, reply: str, **labels: Any) -> Record:
     return {"messages": messages} | labels
 
 
-def _detokenise(text: str) -> str:
+def detokenise(text: str) -> str:
     """Natural Questions puts spaces around punctuation."""
     text = re.sub(r"`` ?| ?''", '"', text).replace(" -- ", "–").replace(" - ", "-").replace(" / ", "/")
     text = re.sub(r" ([,.;:!?%)\]]|'s\b|n't\b|'(?= ))", r"\1", text)
@@ -84,20 +84,20 @@ def _squad(folder: Path) -> list[Record]:
         return json.loads(archive.read("dev-v1.1.json"))["data"]
 
 
-def _qed(folder: Path) -> Iterator[tuple[Record, Document]]:
-    for item in _json_lines(folder / "qed/qed-dev.jsonlines"):
-        yield item, Document(item["title_text"], _detokenise(item["paragraph_text"]))
+def qed(folder: Path) -> Iterator[tuple[Record, Document]]:
+    for item in json_lines(folder / "qed/qed-dev.jsonlines"):
+        yield item, Document(item["title_text"], detokenise(item["paragraph_text"]))
 
 
-def _clapnq(folder: Path) -> Iterator[tuple[Record, Document]]:
+def clapnq(folder: Path) -> Iterator[tuple[Record, Document]]:
     for path in sorted(folder.glob("clapnq/annotated_data/dev/*.jsonl")):
-        for item in _json_lines(path):
-            yield item, Document(item["passages"][0]["title"], _detokenise(item["passages"][0]["text"]))
+        for item in json_lines(path):
+            yield item, Document(item["passages"][0]["title"], detokenise(item["passages"][0]["text"]))
 
 
 def _headings() -> dict[str, str]:
     """SQuAD's paragraphs come without the headings that most documents have, so some were written."""
-    return {item["document"]: item["heading"] for item in _json_lines(LABELS / "headings.jsonl")}
+    return {item["document"]: item["heading"] for item in json_lines(LABELS / "headings.jsonl")}
 
 
 def documents(folder: Path) -> dict[str, Document]:
@@ -107,8 +107,8 @@ def documents(folder: Path) -> dict[str, Document]:
         key: Document(title, text, headings.get(key, ""))
         for key, title, text, _ in _squad_sections(_squad(folder))
     }
-    found |= {f"qed:{item['example_id']}": document for item, document in _qed(folder)}
-    found |= {f"clapnq:{item['id']}": document for item, document in _clapnq(folder)}
+    found |= {f"qed:{item['example_id']}": document for item, document in qed(folder)}
+    found |= {f"clapnq:{item['id']}": document for item, document in clapnq(folder)}
     for path in sorted(folder.glob("wikinews/*.csv")):
         with path.open(encoding="utf-8") as file:
             found |= {
@@ -118,14 +118,14 @@ def documents(folder: Path) -> dict[str, Document]:
     for title, heading, text in wikipedia.sections(folder / WIKIPEDIA_DUMP):
         found[f"wikipedia:{title}:{numbers[title]}"] = Document(title, text, heading)
         numbers[title] += 1
-    for item in _json_lines(LABELS / "invented_documents.jsonl"):
+    for item in json_lines(LABELS / "invented_documents.jsonl"):
         found[item["document"]] = Document(item["title"], item["text"], item.get("heading", ""))
     return found
 
 
 def conversation_rows(folder: Path) -> Iterator[Record]:
     known = documents(folder)
-    for conversation in _json_lines(LABELS / "conversations.jsonl"):
+    for conversation in json_lines(LABELS / "conversations.jsonl"):
         history: list[str] = []
         for turn in conversation["turns"]:
             message, document = turn["message"], known[turn.get("document", conversation["document"])]
@@ -140,7 +140,7 @@ def conversation_rows(folder: Path) -> Iterator[Record]:
                     labels["other_evidence"] = [
                         known[key].text[start:end] for key, start, end in turn["also"]
                     ]
-            yield _row(history, message, reply, **labels)
+            yield dialogue_row(history, message, reply, **labels)
             history += [message, reply]
 
 
@@ -148,23 +148,23 @@ def search_query_rows(folder: Path) -> Iterator[Record]:
     """What people typed into a search engine, with the sentence that annotators chose. For the selector."""
     labelled = [
         (item["question_text"], document, sentence["string"], item["original_nq_answers"][0])
-        for item, document in _qed(folder)
+        for item, document in qed(folder)
         if (sentence := item["annotation"].get("selected_sentence"))
     ]
     labelled += [
         (item["input"], document, next(iter(item["output"][0]["selected_sentences"]), ""), [])
-        for item, document in _clapnq(folder)
+        for item, document in clapnq(folder)
     ]
     for question, document, sentence, spans in labelled:
-        evidence, answer = _detokenise(sentence), _detokenise(spans[0]["string"]) if len(spans) == 1 else ""
+        evidence, answer = detokenise(sentence), detokenise(spans[0]["string"]) if len(spans) == 1 else ""
         if evidence in document.text and document.title.replace(" ", "_") not in EVALUATION_ARTICLES:
             labels = {"evidence": evidence, "answer": answer if answer in evidence else ""}
-            yield _row([], question, "", standalone=question, **labels, **document.labels())
+            yield dialogue_row([], question, "", standalone=question, **labels, **document.labels())
 
 
 def squad_rows(folder: Path) -> Iterator[Record]:
     """People's questions. Those without a model-written reply train the selector alone."""
-    replies = {item["id"]: item["reply"] for item in _json_lines(LABELS / "squad_replies.jsonl")}
+    replies = {item["id"]: item["reply"] for item in json_lines(LABELS / "squad_replies.jsonl")}
     headings = _headings()
     (second_version,) = folder.glob("squad20_dev_half/**/dev-v2.0.json")
     for articles, impossible in (
@@ -180,7 +180,9 @@ def squad_rows(folder: Path) -> Iterator[Record]:
                         continue
                     evidence, answer = ("", "") if impossible else _answer_in(context, question["answers"][0])
                     labels = document.labels() | {"evidence": evidence, "answer": answer}
-                    yield _row([], question["question"].strip(), replies.get(question["id"], ""), **labels)
+                    yield dialogue_row(
+                        [], question["question"].strip(), replies.get(question["id"], ""), **labels
+                    )
 
 
 def _answer_in(context: str, answer: Record) -> tuple[str, str]:
@@ -197,7 +199,7 @@ def wizard_rows(folder: Path) -> Iterator[Record]:
                 reply[:1].isupper() and reply.endswith(".") and not _FIRST_OR_SECOND_PERSON.search(reply)
             )
             if knowledge and is_tidy and "?" not in message and coverage(reply, knowledge[0]) == 1:
-                yield _row([], message, reply, knowledge=knowledge)
+                yield dialogue_row([], message, reply, knowledge=knowledge)
 
 
 def cast_rows(folder: Path) -> Iterator[Record]:
@@ -209,13 +211,13 @@ def cast_rows(folder: Path) -> Iterator[Record]:
             history: list[str] = []
             for turn in topic["turn"]:
                 message, reply = turn.get("raw_utterance") or turn["utterance"], turn.get("response", "")
-                yield _row(history, message, reply, standalone=turn["manual_rewritten_utterance"])
+                yield dialogue_row(history, message, reply, standalone=turn["manual_rewritten_utterance"])
                 history += [message, reply]
 
 
 def small_talk_rows(folder: Path) -> Iterator[Record]:
-    for item in _json_lines(LABELS / "small_talk.jsonl"):
-        yield _row([], item["message"], "", act=item["act"])
+    for item in json_lines(LABELS / "small_talk.jsonl"):
+        yield dialogue_row([], item["message"], "", act=item["act"])
 
 
 SOURCES = (conversation_rows, squad_rows, search_query_rows, wizard_rows, cast_rows, small_talk_rows)

@@ -16,8 +16,8 @@ from pipeline.stages.request import Request
 from pipeline.stages.retriever import Forgiving
 from pipeline.stages.verifier import Verdict
 
-# The one threshold: below this chance of answering, the turn declines. docs/quality.md shows the trade.
-LEAST_PROBABILITY = 0.4
+# The one threshold: below this chance of answering, the turn declines. docs/quality.md has its reason.
+LEAST_PROBABILITY = 0.35
 NEAREST = 3
 
 

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from knowledge import IngestReport, UserError
 from pipeline.api import Groundchat
-from pipeline.apps.terminal.output import json_line, printable_line, tell
+from pipeline.apps.output import json_line, printable_line, tell
 from pipeline.evaluation.configurations import UNCHANGED, parse_configuration
 from pipeline.evaluation.suites import Suite, after_unrelated_conversations, read_suite, sample
 from pipeline.evaluation.trials import DialogueTrial, Result, SuiteTrial, Trial

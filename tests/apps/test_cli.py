@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import cli
 from pipeline.apps import extras
 from pipeline.apps.options import training_options
-from pipeline.apps.terminal.output import json_line, printable
+from pipeline.apps.output import json_line, printable
 from pipeline.training.options import TrainingOptions
 
 

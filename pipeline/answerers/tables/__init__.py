@@ -15,9 +15,9 @@ from typing import Any
 from knowledge import Hit, KnowledgeBase, Passage
 from pipeline.answerers import passages
 from pipeline.answerers.protocol import Stages
+from pipeline.answerers.tables.choosing import Focus, TableParse, TableReader, passage_stems
 from pipeline.answerers.tables.programs import Context
 from pipeline.answerers.tables.ranking import load_ranker
-from pipeline.answerers.tables.choosing import Focus, TableParse, TableReader, passage_stems
 from pipeline.answerers.tables.sql import TooBroad
 from pipeline.answerers.tables.tokens import content_stems
 from pipeline.answerers.tables.wording import Wording

@@ -12,7 +12,7 @@ from pipeline import loading
 from pipeline.api import Groundchat
 from pipeline.apps.batch.output import Record
 from pipeline.apps.batch.rows import Row
-from pipeline.apps.terminal.output import explain
+from pipeline.apps.output import explain
 from pipeline.settings import Settings
 
 Answered = tuple[Record, str]  # with its question

@@ -19,7 +19,7 @@ from filelock import FileLock
 from knowledge import KnowledgeBase, UserError
 from pipeline.apps.batch.answering import Answered, Recipe, answer_row
 from pipeline.apps.batch.rows import Row
-from pipeline.apps.terminal.output import explain
+from pipeline.apps.output import explain
 
 MOST_ROWS_PER_TASK = 64  # what a dead worker's successor does again
 LEAST_TASKS_PER_WORKER = 8  # so that the workers finish together

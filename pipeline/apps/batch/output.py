@@ -13,8 +13,8 @@ from typing import Any, Protocol
 from filelock import FileLock, Timeout
 
 from knowledge import UserError
+from pipeline.apps.output import json_line, printable_line
 from pipeline.apps.terminal.markdown import on_one_line
-from pipeline.apps.terminal.output import json_line, printable_line
 
 Record = Mapping[str, Any]
 

@@ -22,7 +22,7 @@ from knowledge.readers.records import (
     table_records,
 )
 from knowledge.readers.tables import Table, parse_table
-from pipeline.apps.terminal.output import printable_line
+from pipeline.apps.output import printable_line
 from pipeline.conversation import Conversation, split_transcript
 from pipeline.filters import parse_filters
 

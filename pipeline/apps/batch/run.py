@@ -19,8 +19,8 @@ from pipeline.apps.batch.cluster import answer_on_cluster
 from pipeline.apps.batch.output import START_AGAIN, BatchOutput
 from pipeline.apps.batch.processes import answer_in_processes
 from pipeline.apps.batch.rows import BatchInput, Row
+from pipeline.apps.output import tell
 from pipeline.apps.terminal.library import check_filters, require_passages
-from pipeline.apps.terminal.output import tell
 from pipeline.runtime.batching import map_in_threads
 from pipeline.runtime.machine import runtime_name
 

@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 
 from knowledge import UserError
 from pipeline.api import Groundchat
+from pipeline.apps.output import explain, tell
 from pipeline.apps.server.access import Access, BrowserRules, check_comes_from_page
 from pipeline.apps.server.bodies import error_record, json_response
 from pipeline.apps.server.library import without_folders
@@ -24,7 +25,6 @@ from pipeline.apps.server.page_routes import notebook_routes, source_routes, tal
 from pipeline.apps.server.shelf import Shelf
 from pipeline.apps.server.turns import Turns
 from pipeline.apps.terminal.library import check_filters, lacks_passages
-from pipeline.apps.terminal.output import explain, tell
 from pipeline.runtime.addresses import is_loopback
 
 KEY_VARIABLE = "GROUNDCHAT_SERVE_KEY"

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from knowledge import UserError
-from pipeline.apps.terminal.output import json_line
+from pipeline.apps.output import json_line
 
 MAX_BODY_BYTES = 2**20  # not counting attachments, which are dropped as they arrive
 MAX_BYTES_WITH_ATTACHMENTS = 2**28

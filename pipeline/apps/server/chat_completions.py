@@ -8,9 +8,9 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from knowledge import UserError
+from pipeline.apps.output import json_line, printable, printable_line
 from pipeline.apps.server.bodies import parse
 from pipeline.apps.terminal.display import source_label
-from pipeline.apps.terminal.output import json_line, printable, printable_line
 from pipeline.conversation import Citation, Conversation, Reply, split_transcript
 
 MODEL_NAME = "groundchat"

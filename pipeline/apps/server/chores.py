@@ -8,7 +8,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from pipeline.apps.terminal.output import printable_line
+from pipeline.apps.output import printable_line
 from pipeline.conversation import Reply
 
 _TITLE_CHARACTERS = 48

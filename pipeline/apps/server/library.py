@@ -17,7 +17,7 @@ from knowledge import Filters, IngestReport, Progress, SourceSummary, UserError,
 from knowledge.paths import is_url, matching_paths
 from knowledge.storage.permissions import make_folder
 from pipeline.api import Groundchat
-from pipeline.apps.terminal.output import printable_line, tell
+from pipeline.apps.output import printable_line, tell
 from pipeline.apps.watching import Change, Watcher
 from pipeline.filters import parse_filters
 

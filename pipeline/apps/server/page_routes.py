@@ -14,6 +14,7 @@ from pydantic import BaseModel, NonNegativeInt
 from starlette.exceptions import HTTPException
 
 from knowledge import UserError
+from pipeline.apps.output import explain, json_line, printable, printable_line, tell
 from pipeline.apps.saved_conversations import saved_names
 from pipeline.apps.server import pdf_pages
 from pipeline.apps.server.bodies import chunks_of, error_record, json_response, parse, read_json
@@ -24,7 +25,6 @@ from pipeline.apps.server.talks import Talks
 from pipeline.apps.server.turns import Turns
 from pipeline.apps.server.viewer import PdfPlace, view_of
 from pipeline.apps.side_knowledge import DEMO_QUESTIONS
-from pipeline.apps.terminal.output import explain, json_line, printable, printable_line, tell
 
 _DRAWING_SECONDS = 20
 

@@ -13,10 +13,10 @@ from dateutil import parser
 
 from knowledge.blocks import LIST_ITEM
 from knowledge.paths import is_url
+from pipeline.apps.output import printable, printable_line
 from pipeline.apps.server.talks import Talk
 from pipeline.apps.terminal.display import source_label
 from pipeline.apps.terminal.markdown import Line, reply_lines
-from pipeline.apps.terminal.output import printable, printable_line
 from pipeline.conversation import Citation, Reply
 
 Block = dict[str, Any]

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from knowledge import Filters, UserError
 from pipeline.api import Chat
-from pipeline.apps.terminal.output import explain, tell
+from pipeline.apps.output import explain, tell
 from pipeline.conversation import Reply
 
 TURNS_AT_ONCE = 4  # the rest wait, which bounds the memory

@@ -2,9 +2,9 @@
 
 from knowledge import UserError
 from pipeline.api import Groundchat
+from pipeline.apps.output import printable_line
 from pipeline.apps.terminal.display import print_reply, while_replying
 from pipeline.apps.terminal.library import check_filters, require_passages
-from pipeline.apps.terminal.output import printable_line
 
 
 def run_ask(groundchat: Groundchat, message: str, *, as_json: bool = False) -> None:

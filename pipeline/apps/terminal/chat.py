@@ -10,11 +10,11 @@ from rich.text import Text
 
 from knowledge import UserError
 from pipeline.api import Groundchat
+from pipeline.apps.output import explain, json_line, printable, printable_line, tell
 from pipeline.apps.side_knowledge import DEMO_QUESTIONS
 from pipeline.apps.terminal import display, prompt
 from pipeline.apps.terminal.commands import COMMANDS, Quit, Send, interpret, recall
 from pipeline.apps.terminal.library import check_filters, lacks_passages, require_passages
-from pipeline.apps.terminal.output import explain, json_line, printable, printable_line, tell
 from pipeline.apps.terminal.state import ChatState, ModelsUnavailable
 from pipeline.apps.watching import Watcher
 

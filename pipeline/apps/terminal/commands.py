@@ -12,10 +12,10 @@ from rich.text import Text
 
 from knowledge import UserError
 from knowledge.paths import canonical
+from pipeline.apps.output import printable_line, tell
 from pipeline.apps.saved_conversations import saved_names
 from pipeline.apps.terminal import display
 from pipeline.apps.terminal.library import require_passages
-from pipeline.apps.terminal.output import printable_line, tell
 from pipeline.apps.terminal.state import ChatState
 
 # One word after the slash, so that "/etc/hosts holds what?" is a message.

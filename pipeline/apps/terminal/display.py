@@ -11,9 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from knowledge import Hit, Passage
+from pipeline.apps.output import json_line, printable, printable_line, tell
 from pipeline.apps.terminal import markdown
 from pipeline.apps.terminal.markdown import Hanging
-from pipeline.apps.terminal.output import json_line, printable, printable_line, tell
 from pipeline.conversation import Citation, OnSentence, Reply
 
 _CANDIDATES_SHOWN = 8

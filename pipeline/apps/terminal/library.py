@@ -13,7 +13,7 @@ from knowledge import Filters, Hit, IngestReport, Progress, UserError
 from knowledge.readers import note_on_skipped
 from pipeline import notebooks
 from pipeline.api import Groundchat
-from pipeline.apps.terminal.output import json_line, printable_line, tell
+from pipeline.apps.output import json_line, printable_line, tell
 
 
 def run_ingest(

@@ -9,7 +9,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.text import Text
 
 from knowledge.blocks import LIST_ITEM
-from pipeline.apps.terminal.output import printable, printable_line
+from pipeline.apps.output import printable, printable_line
 
 _OPENING_FENCE = re.compile(r"\s*(`{3,})[^`]*|\s*(~{3,})\w*")
 

@@ -7,7 +7,7 @@ import typer
 from knowledge import UserError
 from pipeline import notebooks
 from pipeline.api import Groundchat
-from pipeline.apps.terminal.output import json_line, tell
+from pipeline.apps.output import json_line, tell
 
 
 def run_list(*, as_json: bool = False) -> None:

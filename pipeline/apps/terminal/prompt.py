@@ -9,8 +9,8 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.output import create_output
 
+from pipeline.apps.output import tell
 from pipeline.apps.saved_conversations import private_folder, saved_names
-from pipeline.apps.terminal.output import tell
 
 
 def piped_lines() -> Iterator[str]:

@@ -6,10 +6,10 @@ from dataclasses import replace
 from knowledge import Filters, UserError
 from knowledge.paths import canonical, is_within, without_credentials
 from pipeline.api import Groundchat
+from pipeline.apps.output import explain
 from pipeline.apps.saved_conversations import SavedConversation, remove_abandoned_drafts
 from pipeline.apps.side_knowledge import open_demo, open_scratch, remove_abandoned_scratch
 from pipeline.apps.terminal.library import progress_bar, require_passages, run_ingest
-from pipeline.apps.terminal.output import explain
 from pipeline.conversation import Conversation, OnSentence, Reply
 
 

@@ -13,6 +13,7 @@ from pipeline.stages.evidence import Evidence, Span, passage_subject
 from pipeline.stages.meaning import Meaning
 from pipeline.stages.repetition import was_said
 from pipeline.stages.request import Request
+from pipeline.stages.selector.expectation import Expectation, Probes, expect
 from pipeline.stages.selector.inputs import (
     Pair,
     encode_pairs,
@@ -23,16 +24,14 @@ from pipeline.stages.selector.inputs import (
 )
 from pipeline.stages.selector.shortlist import shortlist
 from pipeline.stages.selector.signals import WordSignals
-from pipeline.stages.selector.spans import MOST_WORDS, Marked, mark_spans
+from pipeline.stages.selector.spans import Marked, mark_spans
 from pipeline.stages.words import coverage
 
 # Each model goes only as far down its list as it must.
 RANKED_AT_A_TIME = 4
 RANKED_ENOUGH = 3.5  # a logit that spares ranking the rest
 PASSAGES_READ = 3
-PASSAGE_MARGIN = 3.0  # in logits behind the best passage
-# A sentence too many costs the user less than one too few, so there is room for a multiple of the expected words.
-ROOM, LEAST_ROOM = 2.0, 46
+PASSAGE_MARGIN = 2.5  # in logits behind the best passage
 
 Signals = dict[str, float]
 
@@ -43,7 +42,7 @@ class BertSelector:
     reader: Encoder
     meaning: Meaning
     calibration: Mapping[str, float]  # a weight for each signal; their sum is log-odds of a right answer
-    lengths: Sequence[float]  # from a query's meaning to the log of its answer's words; the intercept is last
+    probes: Probes
 
     def select(self, request: Request, hits: Sequence[Hit]) -> Evidence:
         spans = [
@@ -62,7 +61,8 @@ class BertSelector:
         best = np.argsort(-ranks)[:PASSAGES_READ].tolist()
         # The best passage may hold nothing that is still unsaid.
         read = [place for place in best if request.wants_new or ranks[place] > ranks.max() - PASSAGE_MARGIN]
-        found = self._read(request, [passages[place] for place in read])
+        expected = expect(self.meaning.direction(ranker_query(request)), self.probes)
+        found = self._read(request, [passages[place] for place in read], expected)
         marks = [(place, marked) for place, each in zip(read, found, strict=True) for marked in each]
         word_signals, candidates = WordSignals(request, hits), []
         for place, marked in marks:
@@ -70,10 +70,11 @@ class BertSelector:
                 "bias": 1.0,
                 "passage": ranks[place] / 4,
                 "span": marked.margin / 4,
+                "short": marked.is_short,
                 "membership": math.log(marked.membership / (1.001 - marked.membership)) / 4,
             }
             # How far each model can be trusted depends on the kind of question.
-            kinds = {"follows": bool(request.previous), "fact": bool(marked.span.answer)}
+            kinds = {"follows": bool(request.previous), "fact": expected.is_fact}
             signals |= {
                 f"{kind}_{name}": holds * value
                 for kind, holds in kinds.items()
@@ -103,24 +104,23 @@ class BertSelector:
             ranks = np.append(ranks, relevance(self.ranker, pairs[len(ranks) :][:RANKED_AT_A_TIME]))
         return ranks
 
-    def _read(self, request: Request, passages: Sequence[Passage]) -> list[list[Marked]]:
+    def _read(
+        self, request: Request, passages: Sequence[Passage], expected: Expectation
+    ) -> list[list[Marked]]:
         pairs = [Pair(reader_query(request), passage_subject(each), each.text) for each in passages]
         encodings = encode_pairs(self.reader.tokenizer, pairs)
         is_stale = partial(was_said, request.turns if request.wants_new else ())
-        room, found = self._room(request), []
+        found = []
         for passage, pair, encoding, logits in zip(
             passages, pairs, encodings, self.reader(encodings), strict=True
         ):
             positions, offsets = text_tokens(encoding, pair)
             found.append(
-                mark_spans(passage, logits[positions], offsets, float(logits[0, :2].sum()), is_stale, room)
+                mark_spans(
+                    passage, logits[positions], offsets, float(logits[0, :2].sum()), is_stale, expected
+                )
             )
         return found
-
-    def _room(self, request: Request) -> float:
-        """How many words an explanation may take. "How do I…" calls for more than "Is it…"."""
-        expected = math.exp(np.append(self.meaning.direction(ranker_query(request)), 1) @ self.lengths)
-        return float(np.clip(ROOM * expected, LEAST_ROOM, MOST_WORDS))
 
 
 def _agree(marked: Marked, other: Marked) -> bool:

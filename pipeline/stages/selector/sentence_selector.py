@@ -22,7 +22,7 @@ PASSAGES_READ = 2
 PASSAGE_MARGIN = 2.0
 NEIGHBOUR_MARGIN = 3.0
 WORD_MATCH_WEIGHT = 4.0  # chosen on XQuAD's Chinese questions
-OVERCONFIDENCE = 0.4  # in log-odds: a cross-encoder says that a text is relevant, not that it answers
+OVERCONFIDENCE = 0.6  # in log-odds: a cross-encoder says that a text is relevant, not that it answers
 
 
 @dataclass(frozen=True)

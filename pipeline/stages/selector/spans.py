@@ -7,6 +7,7 @@ import numpy as np
 
 from knowledge import Passage
 from pipeline.stages.evidence import MAX_QUOTE_WORDS, Span, shorten
+from pipeline.stages.selector.expectation import Expectation
 from pipeline.stages.selector.structure import complete_blocks
 from pipeline.stages.units import Offsets, units_of
 from pipeline.stages.words import WORD, count_words, one_line
@@ -14,11 +15,11 @@ from pipeline.stages.words import WORD, count_words, one_line
 SPANS_PER_PASSAGE = 3
 LEAST_SHARE = -5.0  # in log-odds behind the passage's best unit
 SHORT_ANSWER_TOKENS = 18
-IS_FACT = 0.15  # the chance of a short answer, from which one sentence will do
+IS_FACT = 0.7  # the chances of a short answer by the query and by the reader, summed: one sentence will do
 WHOLE_SENTENCE_SHARE = 0.75  # an answer this long says "this sentence", not "these words"
 RIVAL_MARGIN = 3.0  # in logits, behind the best answer
-LIKELY = 0.6  # a neighbour with this chance of membership is part of the answer
-MOST_WORDS = 78  # of prose; lists and code come whole, however long
+# A neighbour with this chance of membership is part of the answer. A fact seldom needs a second sentence.
+LIKELY, LIKELY_BESIDE_A_FACT = 0.5, 0.85
 DOUBTFUL = 0.01  # such a neighbour fills up an explanation, as far as there is room
 FOLLOWING = 1.5  # what comes after goes on with the answer; what comes before is often another matter
 
@@ -31,6 +32,7 @@ class Marked:
     margin: float  # the logit of its best answer over that of "no answer here"
     share: float  # the log of the chance that the passage's answer starts in it
     membership: float  # the chance that its likeliest unit is part of the answer
+    is_short: float  # the chance that a few words of that unit answer
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,9 @@ def mark_spans(
     offsets: np.ndarray,
     no_answer: float,
     is_stale: Callable[[str], bool],
-    room: float,
+    expected: Expectation,
 ) -> list[Marked]:
-    """Likeliest first. `logits` (T, 3) are start, end, membership; `offsets` is (T, 2); `room` is in words."""
+    """Likeliest first. `logits` (T, 3) are start, end, membership; `offsets` is (T, 2)."""
     units = _read_units(passage, logits, offsets, no_answer)
     text, total = passage.text, np.logaddexp.reduce([unit.mass for unit in units])
     scores = np.array([unit.mass - total + np.log(unit.membership) for unit in units])
@@ -67,11 +69,11 @@ def mark_spans(
         if len(marks) == SPANS_PER_PASSAGE or scores[anchor] < scores[anchors[0]] + LEAST_SHARE:
             break
         if not any(_overlap(unit.offsets, marked.span.offsets) for marked in marks):
-            span = _span_around(passage, units, anchor, fresh, room)
+            span = _span_around(passage, units, anchor, fresh, expected)
             inside = [each for each in units if _overlap(each.offsets, span.offsets)]
             share = float(np.logaddexp.reduce([each.mass for each in inside]) - total)
             margin, membership = max(each.margin for each in inside), max(each.membership for each in inside)
-            marks.append(Marked(span, margin, share, membership))
+            marks.append(Marked(span, margin, share, membership, unit.is_short))
     return marks
 
 
@@ -118,19 +120,24 @@ def _read_units(passage: Passage, logits: np.ndarray, offsets: np.ndarray, no_an
     return units
 
 
-def _span_around(passage: Passage, units: list[_Unit], anchor: int, fresh: list[bool], room: float) -> Span:
+def _span_around(
+    passage: Passage, units: list[_Unit], anchor: int, fresh: list[bool], expected: Expectation
+) -> Span:
     text, unit = passage.text, units[anchor]
-    answer = _whole_words(text, unit.offsets, unit.answer) if unit.is_short > IS_FACT else ""
+    answer = (
+        _whole_words(text, unit.offsets, unit.answer) if unit.is_short + expected.is_fact > IS_FACT else ""
+    )
     first = last = anchor
     words = unit.words
     chances = [each.membership for each in units]
-    most, room = (MAX_QUOTE_WORDS, 0) if answer else (MOST_WORDS, room)
+    likely, room = (LIKELY_BESIDE_A_FACT, 0.0) if answer else (LIKELY, expected.room)
+    most = max(room, MAX_QUOTE_WORDS)
     while neighbours := [each for each in (last + 1, first - 1) if 0 <= each < len(units) and fresh[each]]:
         fitting = [
             each
             for each in neighbours
             if chances[each] > DOUBTFUL
-            and words + units[each].words <= (most if chances[each] > LIKELY else room)
+            and words + units[each].words <= (most if chances[each] > likely else room)
         ]
         if not fitting:
             break

@@ -17,12 +17,12 @@ from pipeline.runtime.formats import SELECTOR
 from pipeline.stages.evidence import Span
 from pipeline.stages.selector.bert import BertSelector, Signals
 from pipeline.training.rows import Row
-from pipeline.training.selector.lengths import fit_lengths
+from pipeline.training.selector.probes import fit_probes
 from pipeline.training.selector.questions import Question
 
 MAX_QUESTIONS = 1100
 # How often a question is asked without its passage, without its whole subject, and without any titles.
-WITHOUT_PASSAGE = 0.1
+WITHOUT_PASSAGE = 0.2
 WITHOUT_SUBJECT = 0.06
 WITHOUT_TITLES = 0.1
 OWN_KNOWLEDGE_ALONE = 0.2  # as in a chat about one short file
@@ -105,8 +105,8 @@ def calibrate(rows: Sequence[Row], questions: Sequence[Question], folder: Path) 
     """`questions` must be ones that the folder's ranker and reader weren't trained on."""
     if PartialState().is_main_process:
         ranker = load_encoder(str(folder / "ranker"), "classification")
-        reader, lengths = load_encoder(str(folder / "reader"), "reading"), fit_lengths(rows, load_meaning())
-        selector = BertSelector(ranker, reader, load_meaning(), {}, lengths)
+        reader, probes = load_encoder(str(folder / "reader"), "reading"), fit_probes(rows, load_meaning())
+        selector = BertSelector(ranker, reader, load_meaning(), {}, probes)
         SELECTOR.write(
-            folder, {"weights": fit_weights(list(run_trials(selector, questions))), "lengths": lengths}
+            folder, {"weights": fit_weights(list(run_trials(selector, questions))), "probes": probes}
         )
