@@ -29,7 +29,7 @@ from pipeline.stages.retriever import Retriever
 MAX_CITATIONS = 5
 _TABLES_LISTED = 200  # any others are found by search
 _TURNS_READ_AGAIN = 3
-_ACCOUNTED_FOR = 0.75  # of a message's words
+_SPARE_WORDS = 2  # that name no column or cell, such as "highest"
 _CAPTIONS = 2  # passages that a spreadsheet may have beside its rows
 
 
@@ -91,12 +91,10 @@ def _sums_up_a_column(parsed: TableParse) -> bool:
 def _is_beside_the_point(parsed: TableParse, store: KnowledgeBase) -> bool:
     """A table within a manual shares words with many questions. It keeps only those that it accounts for."""
     parse, table = parsed.parse, parsed.sample.table
-    share = parse.explained / max(1, len(content_stems(parse.mentions.tokens)))
-    if parse.follows_on or (share >= _ACCOUNTED_FOR and (_is_sure(parsed) or _sums_up_a_column(parsed))):
+    if parse.follows_on or len(content_stems(parse.mentions.tokens)) - parse.explained <= _SPARE_WORDS:
         return False
     document = next(map(store.document_of, store.passages([table.id])), None)
-    is_within_prose = document is not None and document.passage_count > table.row_count + _CAPTIONS
-    return is_within_prose and share < 1
+    return document is not None and document.passage_count > table.row_count + _CAPTIONS
 
 
 def _prose_fits_better(parsed: TableParse, prose: Sequence[Passage]) -> bool:
