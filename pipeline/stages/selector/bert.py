@@ -61,7 +61,7 @@ class BertSelector:
         best = np.argsort(-ranks)[:PASSAGES_READ].tolist()
         # The best passage may hold nothing that is still unsaid.
         read = [place for place in best if request.wants_new or ranks[place] > ranks.max() - PASSAGE_MARGIN]
-        expected = expect(self.meaning.direction(ranker_query(request)), self.probes)
+        expected = expect(self.meaning.direction(ranker_query(request)), self.probes, bool(request.previous))
         found = self._read(request, [passages[place] for place in read], expected)
         marks = [(place, marked) for place, each in zip(read, found, strict=True) for marked in each]
         word_signals, candidates = WordSignals(request, hits), []

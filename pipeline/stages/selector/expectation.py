@@ -19,6 +19,8 @@ class Expectation(NamedTuple):
     room: float  # the words that an explanation may take: "How do I…" calls for more than "Is it…"
 
 
-def expect(direction: np.ndarray, probes: Probes) -> Expectation:
+def expect(direction: np.ndarray, probes: Probes, is_follow_up: bool) -> Expectation:
+    """A follow-up is narrower: nine in ten of those in the validation rows are answered within 45 words."""
     is_fact, log_words = (float(np.append(direction, 1) @ probes[name]) for name in ("fact", "length"))
-    return Expectation(min(max(is_fact, 0), 1), min(max(ROOM * math.exp(log_words), LEAST_ROOM), MOST_WORDS))
+    room = LEAST_ROOM if is_follow_up else min(max(ROOM * math.exp(log_words), LEAST_ROOM), MOST_WORDS)
+    return Expectation(min(max(is_fact, 0), 1), room)
