@@ -31,6 +31,7 @@ from pipeline.stages.words import coverage
 RANKED_AT_A_TIME = 4
 RANKED_ENOUGH = 3.5  # a logit that spares ranking the rest
 PASSAGES_READ = 3
+FEW_HITS = 3  # as in a chat about one short text
 PASSAGE_MARGIN = 2.5  # in logits behind the best passage
 
 Signals = dict[str, float]
@@ -74,7 +75,11 @@ class BertSelector:
                 "membership": math.log(marked.membership / (1.001 - marked.membership)) / 4,
             }
             # How far each model can be trusted depends on the kind of question.
-            kinds = {"follows": bool(request.previous), "fact": expected.is_fact}
+            kinds = {
+                "follows": bool(request.previous),
+                "fact": expected.is_fact,
+                "few": len(hits) <= FEW_HITS,
+            }
             signals |= {
                 f"{kind}_{name}": holds * value
                 for kind, holds in kinds.items()

@@ -15,7 +15,7 @@ from pipeline.loading import load_meaning
 from pipeline.runtime.encoders import load_encoder
 from pipeline.runtime.formats import SELECTOR
 from pipeline.stages.evidence import Span
-from pipeline.stages.selector.bert import BertSelector, Signals
+from pipeline.stages.selector.bert import FEW_HITS, BertSelector, Signals
 from pipeline.training.rows import Row
 from pipeline.training.selector.probes import fit_probes
 from pipeline.training.selector.questions import Question
@@ -43,7 +43,7 @@ def run_trials(selector: BertSelector, questions: Sequence[Question]) -> Iterato
             if chance.random() < WITHOUT_TITLES:
                 hits = [replace(hit, passage=replace(hit.passage, title="")) for hit in hits]
             yield [
-                (signals, _credit(question, replace(span, passage=passages[span.passage.text])))
+                (signals, _credit(question, replace(span, passage=passages[span.passage.text]), len(hits)))
                 for span, signals in selector.candidates(question.request, hits)
             ]
 
@@ -69,10 +69,11 @@ def _draw_hits(question: Question, chance: random.Random) -> list[Hit]:
     return question.hits
 
 
-def _credit(question: Question, span: Span) -> float:
+def _credit(question: Question, span: Span, hits: int) -> float:
     if question.is_answered_by(span.passage, span.text):
         return 1.0
-    is_open = not question.row.answer and not question.row.other_evidence
+    # Among few passages, to be in the right one is no feat.
+    is_open = not question.row.answer and not question.row.other_evidence and hits > FEW_HITS
     return (
         SAME_PASSAGE_CREDIT
         if is_open and question.gold and span.passage.text == question.gold[0].text
