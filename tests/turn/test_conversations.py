@@ -73,7 +73,7 @@ def test_a_name_and_year_stay_whole_after_sixty_turns(talk_about):
 
 def test_more_never_repeats_and_says_when_nothing_is_left(talk_about):
     talk = talk_about(MARA, IVO)
-    replies = [talk("Who is Mara Voss?")] + [talk("Tell me more.") for _ in range(6)]
+    replies = [talk("What nationality is Mara Voss?")] + [talk("Tell me more.") for _ in range(6)]
     said = [reply.text for reply in replies if reply.citations]
     assert len(said) == len(set(said)) == 4
     assert all("nothing more" in reply.text for reply in replies[4:])

@@ -15,7 +15,7 @@ from pipeline.stages.markdown import blocks_within
 from pipeline.stages.units import units_of
 from pipeline.stages.words import one_line
 
-LEAST_RELEVANCE = 0.05  # the selector's chance that a sentence answers; an answer's side facts score low
+LEAST_RELEVANCE = 0.15  # the selector's chance that a sentence answers; an answer's side facts score low
 LEAST_NEW_TERMS = 2  # for a further sentence to count as a source
 
 # What a reader might run or follow: inline code, link targets, tags and addresses.
@@ -63,7 +63,9 @@ class Support:
         """A document supports whatever is planted in it, so the selector must find the place relevant."""
         if source not in self._relevant:
             searches = self.material.searches
-            marked = (span for _, found in searches for span in found.spans)
+            # Longer prose is filled up with doubtful neighbours, which prove nothing.
+            spans = (span for _, found in searches for span in found.spans)
+            marked = (span for span in spans if span.is_one_sentence or span.has_structure)
             self._relevant[source] = (
                 not searches
                 or any(span.probability >= LEAST_RELEVANCE and overlap(span, source) for span in marked)

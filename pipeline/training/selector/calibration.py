@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -26,6 +27,7 @@ WITHOUT_PASSAGE = 0.2
 WITHOUT_SUBJECT = 0.06
 WITHOUT_TITLES = 0.1
 OWN_KNOWLEDGE_ALONE = 0.2  # as in a chat about one short file
+OTHER_KNOWLEDGE_ALONE = 0.1
 SAME_PASSAGE_CREDIT = 0.4  # an open question has one labelled span, but its neighbours often serve too
 WEIGHT_DECAY = 2.0
 
@@ -39,13 +41,23 @@ def run_trials(selector: BertSelector, questions: Sequence[Question]) -> Iterato
     drawn = sorted(questions, key=lambda each: chance.random() / _share(each))[:MAX_QUESTIONS]
     for question in tqdm(drawn, "calibrating"):
         if hits := _draw_hits(question, chance):
-            passages = {hit.passage.text: hit.passage for hit in hits}
-            if chance.random() < WITHOUT_TITLES:
-                hits = [replace(hit, passage=replace(hit.passage, title="")) for hit in hits]
-            yield [
-                (signals, _credit(question, replace(span, passage=passages[span.passage.text]), len(hits)))
-                for span, signals in selector.candidates(question.request, hits)
-            ]
+            yield _trial(selector, question, hits, is_untitled=chance.random() < WITHOUT_TITLES)
+    # A short text is often about something else altogether.
+    for question, other in pairwise(drawn[: int(OTHER_KNOWLEDGE_ALONE * len(drawn))]):
+        if other.own[0] not in question.own:
+            yield _trial(
+                selector, replace(question, gold=None), [Hit(other.own[0], 1.0)], chance.random() < 0.5
+            )
+
+
+def _trial(selector: BertSelector, question: Question, hits: list[Hit], is_untitled: bool) -> Trial:
+    passages = {hit.passage.text: hit.passage for hit in hits}
+    if is_untitled:
+        hits = [replace(hit, passage=replace(hit.passage, title="")) for hit in hits]
+    return [
+        (signals, _credit(question, replace(span, passage=passages[span.passage.text]), len(hits)))
+        for span, signals in selector.candidates(question.request, hits)
+    ]
 
 
 def _share(question: Question) -> float:
