@@ -18,7 +18,7 @@ from pipeline.baselines.training.preparation import dialogue_of, prepare_baselin
 from pipeline.loading import load_generator
 from pipeline.runtime.decoding import DecodingOptions
 from pipeline.settings import Settings
-from pipeline.stages.evidence import Evidence
+from pipeline.stages.evidence import Evidence, Span
 from pipeline.stages.request import Request
 
 REPLIES = ["it is red", "it is blue", "it is green", "it is pink"]
@@ -130,7 +130,7 @@ def test_serves_as_the_chatbots_generator(trained):
     generator, row = load_generator(str(trained.folder), Settings()), trained.unseen[1]
     passage = Passage(1, "notes", "", "notes", "", None, None, "", row.knowledge[0])
     request = Request(row.message, turns=row.turns)
-    draft = generator.generate(request, Evidence(passage, (0, len(passage.text))))
+    draft = generator.generate(request, Evidence((Span(passage, (0, len(passage.text))),)))
     # A chat gives no candidates, so two-level retrieves its own, which don't hold the clue.
     assert draft.text == row.reply or trained.name == "two-level"
     assert generator.generate(Request("<end> 你好 \ud800"), None).text
