@@ -29,9 +29,8 @@ def _block(text: str, block: BlockSpan, offsets: Offsets) -> str:
     if block.kind == "list":
         items = [(max(start, first), min(end, last)) for first, last in items_of(text, block)]
         return textwrap.dedent("\n".join(_item(text, first, last) for first, last in items if first < last))
-    if block.kind == "definition" and start == block.start:
-        term, _, description = text[start:end].partition("\n")
-        return f"{one_line(term)}\n{one_line(description)}".strip()
+    if block.kind == "definition":  # its description may hold commands, a line each
+        return "\n".join(line.rstrip() for line in text[start:end].split("\n") if line.strip())
     return one_line(text[start:end])
 
 

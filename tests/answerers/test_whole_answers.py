@@ -107,6 +107,16 @@ def test_a_question_in_a_list_of_questions_comes_with_its_own_answer(ask):
     assert reply.text == "Is the pump heavy?\nNo. It weighs a kilo."
 
 
+def test_commands_in_a_definition_keep_their_lines(ask):
+    page = "<dl><dt>Flush the pump</dt><dd><pre>pumpctl stop\npumpctl flush</pre></dd></dl>"
+    reply = ask({"pump.html": page}, "flush", Marks({"Flush": ""}))
+    assert [line.strip() for line in reply.text.splitlines()] == [
+        "Flush the pump",
+        "pumpctl stop",
+        "pumpctl flush",
+    ]
+
+
 def test_only_a_single_sentence_is_worded(ask):
     reply = ask({"pump.md": f"The pump weighs 4 kg. {STEPS}"}, "pump", Marks({"weighs": "4 kg"}))
     assert (reply.text, reply.mode) == ("Worded: The pump weighs 4 kg.", "generated")
