@@ -10,11 +10,13 @@ chat: .venv/.chat
 web: .venv/.web
 	@$(BIN)/groundchat serve --open $(ARGS)
 
+# Training gets fresh processes: after some of the other tests, GPT-2 loads with weights missing.
 test: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/training $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/training $(ARGS)
 
 install: .venv/.installed
 

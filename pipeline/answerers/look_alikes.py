@@ -56,7 +56,14 @@ def with_disagreement(reply: Reply, evidence: Evidence) -> Reply:
 
 
 def _contenders(evidence: Evidence) -> list[Span]:
-    return [span for span in evidence.spans if span.probability >= AS_LIKELY * evidence.probability]
+    """Another edition of the same document needs to be less likely, since it may only be worded otherwise."""
+    best = evidence.best.passage
+
+    def least(passage: Passage) -> float:
+        is_edition = bool(best.title) and passage.title == best.title and passage.date != best.date
+        return evidence.probability * (AS_LIKELY / 2 if is_edition else AS_LIKELY)
+
+    return [span for span in evidence.spans if span.probability >= least(span.passage)]
 
 
 def _disagree(first: Span, second: Span) -> bool:

@@ -56,7 +56,7 @@ def more_answers(request, stages):
     return tables.answer(request, stages) if "amount" in request.message.lower() else None
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # Playwright holds the thread's event loop, which other tests need
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "the page's tests need Chromium: apt-get install chromium"

@@ -12,7 +12,7 @@ PAIRS = [
 
 
 @pytest.fixture(
-    params=[("bert", "classification"), ("roberta", "span"), ("deberta", "classification")], ids=str
+    params=[("bert", "classification"), ("roberta", "reading"), ("deberta", "classification")], ids=str
 )
 def model(request, tiny_model):
     architecture, task = request.param
@@ -24,7 +24,7 @@ def test_8_bit_logits_are_close_to_fp32(model, in_torch, capsys):
     assert is_cached(*model) and "in torch" not in capsys.readouterr().err
     encodings = fast.tokenizer.encode_batch(PAIRS)
     for encoding, logits, expected in zip(encodings, fast(encodings), reference(encodings), strict=True):
-        assert logits.shape == ((len(encoding), 2) if model[1] == "span" else (2,))
+        assert logits.shape == ((len(encoding), 3) if model[1] == "reading" else (2,))
         np.testing.assert_allclose(logits, expected, atol=0.1)
 
 

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 
 from knowledge.errors import UserError
 from pipeline.runtime.hub import Task, model_folders
-from pipeline.runtime.machine import runtime_name, thread_count
+from pipeline.runtime.machine import TORCH_LOADING, runtime_name, thread_count
 
 AUTO_CLASSES = {
     "classification": "AutoModelForSequenceClassification",
@@ -25,7 +25,7 @@ def load_torch_model(name: str, task: Task, **config_changes: Any) -> Any:
     """The transformers model in fp32 and eval mode, on the CPU, with any adapter merged into it."""
     base, *adapters = model_folders(name)
     try:
-        with _quiet_transformers():
+        with TORCH_LOADING, _quiet_transformers():
             model = getattr(transformers, AUTO_CLASSES[task]).from_pretrained(
                 base, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, **config_changes
             )
