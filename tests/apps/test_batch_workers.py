@@ -8,6 +8,7 @@ import signal
 import sqlite3
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
@@ -57,6 +58,9 @@ def test_workers_end_with_a_killed_command(groundchat, plain, hang):
     with groundchat.start(*BATCH, "--workers", "1") as process:
         try:
             hang.wait_until_reached()
+            deadline = time.monotonic() + 30
+            while len(records()) < 30 and time.monotonic() < deadline:  # the worker is a row ahead
+                time.sleep(0.05)
         finally:
             process.kill()
         process.communicate(timeout=60)  # returns once no worker holds the pipes any more

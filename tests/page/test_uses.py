@@ -257,7 +257,7 @@ def test_conversations_are_those_of_the_terminal(serve, visit, office):
     )
 
     visitor.press("typed")
-    expect(page.locator(".reply")).to_have_text("Hello.")
+    expect(page.locator(".reply")).to_have_text(["Hello."])
     with SavedConversation("typed"):
         page.get_by_label("Message").fill("recap")
         visitor.press("Send")
